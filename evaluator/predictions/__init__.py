@@ -1,0 +1,1 @@
+"""A reader per file format, into one columnar form."""

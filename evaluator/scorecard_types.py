@@ -1,0 +1,65 @@
+"""The shape of a scorecard, as the command line prints it and the API sends it."""
+
+from typing import Literal, TypedDict
+
+Scores = dict[str, float | None]
+"""By metric. None where there are no labels."""
+Intervals = dict[str, list[float] | None]
+"""By metric, the low and the high end."""
+ClassScores = dict[str, int | float | Intervals | None]
+"""`labels`, `intervals` and a value per metric."""
+
+
+class Column(TypedDict):
+    key: str
+    label: str
+    description: str
+    unit: Literal["fraction", "count", "number", "pixels"]
+
+
+class Table(TypedDict):
+    """Further figures of a track, a row per class."""
+
+    title: str
+    note: str
+    chart: Literal["stacked"] | None
+    columns: list[Column]
+    rows: dict[str, Scores]
+    intervals: dict[str, Intervals]
+    """By class, for those columns that have them."""
+
+
+class Curves(TypedDict):
+    """A line per class over one fixed grid, both axes from 0 to 1."""
+
+    title: str
+    x_label: str
+    y_label: str
+    x: list[float]
+    lines: dict[str, list[float]]
+
+
+class Details(TypedDict):
+    tables: dict[str, Table]
+    curves: dict[str, Curves]
+    hints: list[str]
+
+
+class Slice(TypedDict):
+    key: str
+    value: str
+    images: int
+    summary: Scores
+    classes: dict[str, Scores]
+
+
+class Scorecard(Details):
+    track: str
+    rules: str
+    images: int
+    summary: Scores
+    intervals: Intervals
+    """Those of the summary."""
+    classes: dict[str, ClassScores]
+    slices: list[Slice]
+    notices: list[str]

@@ -1,0 +1,69 @@
+"""A split in the compact form that every track shares."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Columns = Mapping[str, NDArray[Any]]
+
+
+class ObjectClass(NamedTuple):
+    id: int
+    name: str
+
+
+@dataclass(frozen=True, eq=False)
+class Images:
+    """A row per image, in ascending order of id. Everything else refers to an image by its row."""
+
+    ids: NDArray[np.int64]
+    names: tuple[str, ...]
+    widths: NDArray[np.int32]
+    heights: NDArray[np.int32]
+    metadata: tuple[Mapping[str, str], ...]
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    track: str
+    images: Images
+    classes: tuple[ObjectClass, ...]
+    labels: Columns
+    """Numeric arrays whose meaning only the track knows."""
+
+
+@dataclass(frozen=True, eq=False)
+class LocatedSplit:
+    """A split as it lies on an organizer's or a team's disk."""
+
+    split: Split
+    labels_file: Path
+
+    def image_files(self) -> list[Path | None]:
+        """Each row's image, or None where the split comes without it."""
+        folder = self.labels_file.parent
+        return [
+            next((path for path in (folder / "images" / name, folder / name) if path.is_file()), None)
+            for name in self.split.images.names
+        ]
+
+
+@dataclass(frozen=True, eq=False)
+class Catalogue:
+    """All that a reader of predictions may know of a split: no labels."""
+
+    images: Images
+    classes: tuple[ObjectClass, ...]
+    hidden: bool = False
+    """Messages must not show the split's own ids and names, only aliases where there are any."""
+    aliases: NDArray[np.int64] | None = None
+    """The id and the file stem under which each row is published."""
+    withdrawn: Mapping[str, int] | None = None
+    """Images of earlier versions, from name or alias to id. Predictions for them are dropped, not refused."""

@@ -1,0 +1,112 @@
+"""What a track supplies. The command line and the server know tracks only through this."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evaluator.splits.split import Catalogue, LocatedSplit, Split
+
+if TYPE_CHECKING:
+    from evaluator.scorecard_types import Details
+
+Mask = NDArray[np.bool_]
+"""Which images count, a flag per row."""
+Weights = NDArray[np.float32]
+"""How often each image counts, in whole numbers: a row per image and a column per weighting."""
+Figures = NDArray[np.float64]
+"""Indexed by class, metric and weighting. NaN where the weighting has no label of the class."""
+
+
+class Metric(NamedTuple):
+    """A column of the board: a fraction, and higher is better."""
+
+    key: str
+    label: str
+    description: str
+
+
+class Upload(NamedTuple):
+    path: Path
+    """A file or, on the command line, a folder."""
+    name: str
+    """What the team calls it. Messages use this and never the path."""
+    classes: str | None = None
+    """The team's own class order, as `--classes` takes it."""
+
+
+class Shape(NamedTuple):
+    """Something to draw over an image, in pixels. A box and an ellipse are given by two corners."""
+
+    kind: Literal["box", "ellipse", "polygon", "point", "line"]
+    points: Sequence[tuple[float, float]]
+    class_name: str
+    source: Literal["label", "prediction"]
+    outcome: str
+    """Such as "found", "missed" or "duplicate"."""
+    correct: bool
+    score: float | None = None
+
+
+class Predictions(Protocol):
+    @property
+    def notices(self) -> Sequence[str]:
+        """What the team should know about its file. Drawn from the file alone."""
+
+    def __len__(self) -> int: ...
+
+
+class Outcomes(Protocol):
+    """The table that judging leaves. Every figure is a weighted sum over it."""
+
+    def figures(self, weights: Weights) -> Figures: ...
+
+    def label_counts(self, mask: Mask) -> NDArray[np.int64]:
+        """Labels per class."""
+
+    def details(self, mask: Mask, classes: Sequence[str], *, hidden: bool) -> Details:
+        """The track's own tables, curves and hints. With `hidden`, nothing that singles out an image."""
+
+    def mistakes(self, classes: Sequence[str]) -> NDArray[np.float64]:
+        """How badly each image went, for finding the worst."""
+
+    def shapes(self, row: int, classes: Sequence[str]) -> list[Shape]:
+        """One image's labels and predictions."""
+
+
+class Track(Protocol):
+    name: str
+    title: str
+    metrics: tuple[Metric, ...]
+    default_metric: str
+    rules: tuple[str, ...]
+    """The rule sets, the default first."""
+    label_guide: tuple[str, ...]
+    """What counts as a label, in a few paragraphs for a phase's page."""
+    example_prediction: str
+    """A tiny valid file, for a phase's page."""
+
+    def read_split(self, path: Path) -> LocatedSplit:
+        """Reads a labels file, or the folder that holds it."""
+
+    def read_predictions(self, upload: Upload, catalogue: Catalogue) -> Predictions: ...
+
+    def no_predictions(self) -> Predictions:
+        """What an empty file holds. Its score is the floor of each metric."""
+
+    def judge(self, split: Split, predictions: Any, rules: str) -> Outcomes: ...
+
+    def second_opinion(
+        self, split: Split, predictions: Any, mask: Mask
+    ) -> dict[str, dict[str, float | None]]:
+        """By class and metric, the figures that an outside library can recompute."""
+
+    def fingerprint(self, predictions: Any) -> NDArray[np.uint64]:
+        """Sorted, distinct, coarse hashes of the predictions: near-identical files share most of them."""
+
+    def warm_up(self) -> None:
+        """Loads compiled code, so that a worker's first job is as quick as the rest."""

@@ -1,0 +1,1 @@
+"""The networks of the papers, and a small detector that fits the NAO."""

@@ -1,0 +1,1 @@
+"""The competition server: a package per subject."""

@@ -1,0 +1,1 @@
+"""Jinja pages, their static files, and the filters and charts that they use."""

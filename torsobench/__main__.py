@@ -1,0 +1,3 @@
+from torsobench.cli import main
+
+main(prog_name="torsobench")
