@@ -1,0 +1,1 @@
+"""Running teams' models: isolated, one frame at a time, with the clock outside."""

@@ -1,0 +1,56 @@
+"""Tells what an upload is from a look at its content. Nothing here parses a model."""
+
+import zipfile
+import zlib
+from pathlib import Path, PurePosixPath
+from typing import Literal
+
+Kind = Literal["container", "onnx", "predictions"]
+
+GZIP_MAGIC = b"\x1f\x8b"
+_HEAD_BYTES = 1 << 16
+_TAR_BLOCK = 512
+_IMAGE_NAMES = {"blobs", "index.json", "manifest.json", "oci-layout", "repositories"}
+_ONNX_FIELD_TAGS = b"\x12\x1a\x22\x28\x32\x3a\x42"
+"""What may follow a model's IR version: its producer, domain, version, description, graph or opsets."""
+
+
+def kind_of(path: Path) -> Kind:
+    """Whatever is not a model counts as predictions, and their reader says what is wrong with it."""
+    if not path.is_file():
+        return "predictions"
+    with path.open("rb") as file:
+        head = file.read(_HEAD_BYTES)
+    if head.startswith(b"PK"):
+        return "onnx" if _zip_holds_onnx(path) else "predictions"
+    if len(head) > 2 and head[0] == 0x08 and 0 < head[1] < 0x40 and head[2] in _ONNX_FIELD_TAGS:
+        return "onnx"
+    if head.startswith(GZIP_MAGIC):
+        try:
+            head = zlib.decompressobj(wbits=31).decompress(head, _HEAD_BYTES)
+        except zlib.error:
+            return "predictions"
+    return "container" if _starts_image_archive(head) else "predictions"
+
+
+def _zip_holds_onnx(path: Path) -> bool:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return any(name.lower().endswith(".onnx") for name in archive.namelist())
+    except (zipfile.BadZipFile, NotImplementedError, ValueError, OSError):
+        return False
+
+
+def _starts_image_archive(head: bytes) -> bool:
+    """Looks for a tar header with a name that `docker save` or `podman save` would write."""
+    for start in range(0, len(head), _TAR_BLOCK):
+        header = head[start : start + _TAR_BLOCK]
+        if header[257:262] == b"ustar":
+            parts = PurePosixPath(header[:100].partition(b"\0")[0].decode("latin-1")).parts
+            if parts and (parts[0] in _IMAGE_NAMES or _is_digest(parts[0].partition(".")[0])):
+                return True
+    return False
+
+
+def _is_digest(name: str) -> bool:
+    return len(name) == 64 and not name.strip("0123456789abcdef")
