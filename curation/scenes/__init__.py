@@ -1,0 +1,1 @@
+"""Random soccer scenes, and a small ray caster that draws and labels them."""

@@ -1,0 +1,207 @@
+"""The per-pixel loops. A ray advances one metre of depth per unit, so its parameter is the depth."""
+
+import math
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+from curation.scenes.camera import NEAR, Floats
+from curation.scenes.field import CIRCLE_RADIUS, LINE_WIDTH
+from curation.scenes.solids import BALL, CYLINDER, NET
+from curation.scenes.venues import HALL
+
+Bytes = NDArray[np.uint8]
+Singles = NDArray[np.float32]
+Integers = NDArray[np.int64]
+Vector = tuple[float, float, float]
+
+BACKGROUND, LINE, TURF = range(3)
+LIGHT_CELL = 0.04
+"""The side of a cell of the map of light on the ground, in metres."""
+GRAIN_TILE = 256
+WALL_CELL = 0.04
+
+_BLADE = 0.007
+_MESH, _STRING = 0.1, 0.009
+_MISS = (math.inf, 0.0, 0.0, 0.0)
+
+_compiled = njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract", "arcp", "nsz", "reassoc"})
+
+
+@_compiled
+def _apply(matrix: Floats, x: float, y: float, z: float) -> Vector:
+    return (
+        matrix[0, 0] * x + matrix[0, 1] * y + matrix[0, 2] * z,
+        matrix[1, 0] * x + matrix[1, 1] * y + matrix[1, 2] * z,
+        matrix[2, 0] * x + matrix[2, 1] * y + matrix[2, 2] * z,
+    )
+
+
+@_compiled
+def _overlap(centre: float, reach: float, least: float, most: float) -> float:
+    return max(0.0, min(centre + reach, most) - max(centre - reach, least))
+
+
+@_compiled
+def _paint(x: float, y: float, reach_x: float, reach_y: float, strokes: Floats) -> float:
+    """The share of a pixel's footprint, in the field's first quarter, that lines cover."""
+    area = 0.0
+    for i in range(len(strokes)):
+        across = _overlap(x, reach_x, strokes[i, 0], strokes[i, 1])
+        area = max(area, across * _overlap(y, reach_y, strokes[i, 2], strokes[i, 3]))
+    return area / (4 * reach_x * reach_y)
+
+
+@_compiled
+def _between(cells: Singles, x: float, y: float) -> float:
+    column, row = int(x), int(y)
+    a, b = x - column, y - row
+    upper = cells[row, column] * (1 - a) + cells[row, column + 1] * a
+    lower = cells[row + 1, column] * (1 - a) + cells[row + 1, column + 1] * a
+    return float(upper * (1 - b) + lower * b)
+
+
+@_compiled
+def cast_room(
+    eye: Floats,
+    rays: Floats,
+    turf_reach: Floats,
+    strokes: Floats,
+    colours: Floats,
+    light: Singles,
+    grain: Singles,
+    walls: Bytes,
+    image: Bytes,
+    depth: Singles,
+    ground: Bytes,
+) -> None:
+    """Draws ground and walls. `colours` holds those of the floor, the lines and the turf."""
+    for row in range(image.shape[0]):
+        for column in range(image.shape[1]):
+            dx, dy, dz = _apply(rays, column + 0.5, row + 0.5, 1.0)
+            t = -eye[2] / min(dz, -1e-9)
+            x, y = eye[0] + t * dx, eye[1] + t * dy
+            if abs(x) >= HALL[0] or abs(y) >= HALL[1]:
+                to_end = (HALL[0] - eye[0] * math.copysign(1, dx)) / abs(dx)
+                to_side = (HALL[1] - eye[1] * math.copysign(1, dy)) / abs(dy)
+                t = min(to_end, to_side)
+                # Equal steps along every wall; opposite walls show different stretches.
+                along = eye[0] + eye[1] + t * (dx + dy) + 2 * HALL[0]
+                along += 2 * HALL[0] * ((dx if to_end < to_side else dy) > 0)
+                up = min(int(max(eye[2] + t * dz, 0.0) / WALL_CELL), len(walls) - 1)
+                cell = min(int(along / WALL_CELL), walls.shape[1] - 1)
+                for channel in range(3):
+                    image[row, column, channel] = walls[up, cell, channel]
+                depth[row, column], ground[row, column] = t, BACKGROUND
+                continue
+            shade = _between(light, (x + HALL[0]) / LIGHT_CELL, (y + HALL[1]) / LIGHT_CELL)
+            surface, paint = BACKGROUND, 0.0
+            if abs(x) < turf_reach[0] and abs(y) < turf_reach[1]:
+                # How far the point on the ground moves from one pixel to the next, right and down.
+                slope_x, slope_y = dx / dz, dy / dz
+                xu, xv = t * (rays[0, 0] - slope_x * rays[2, 0]), t * (rays[0, 1] - slope_x * rays[2, 1])
+                yu, yv = t * (rays[1, 0] - slope_y * rays[2, 0]), t * (rays[1, 1] - slope_y * rays[2, 1])
+                reach_x, reach_y = (abs(xu) + abs(xv)) / 2, (abs(yu) + abs(yv)) / 2
+                paint = _paint(abs(x), abs(y), reach_x, reach_y, strokes)
+                if abs(x) < 2 * CIRCLE_RADIUS and abs(y) < 2 * CIRCLE_RADIUS:
+                    radius = math.sqrt(x * x + y * y) + 1e-9
+                    reach = (abs(x * xu + y * yu) + abs(x * xv + y * yv)) / (2 * radius) + 1e-9
+                    ring = _overlap(radius - CIRCLE_RADIUS, reach, -LINE_WIDTH / 2, LINE_WIDTH / 2)
+                    paint = max(paint, ring / (2 * reach))
+                # Light adds up before the camera's gamma, which keeps thin white lines bright.
+                paint = math.sqrt(paint)
+                surface = LINE if paint > 0.5 else TURF
+                blade = grain[
+                    int((y + HALL[1]) / _BLADE) % GRAIN_TILE, int((x + HALL[0]) / _BLADE) % GRAIN_TILE
+                ]
+                shade *= 1 + blade * (1 - 0.5 * paint) / (1 + (reach_x + reach_y) / (4 * _BLADE))
+            base = BACKGROUND if surface == BACKGROUND else TURF
+            for channel in range(3):
+                colour = colours[base, channel] * (1 - paint) + colours[LINE, channel] * paint
+                image[row, column, channel] = int(min(colour * shade, 255.0))
+            depth[row, column], ground[row, column] = t, surface
+
+
+@_compiled
+def _slab(origin: float, direction: float) -> tuple[float, float]:
+    """Where a ray enters and leaves the space from −1 to 1 on one axis."""
+    middle, half = -origin / (direction + 1e-12), 1 / abs(direction + 1e-12)
+    return middle - half, middle + half
+
+
+@_compiled
+def _hit(shape: int, origin: Vector, direction: Vector) -> tuple[float, float, float, float]:
+    """Where a ray enters a unit shape, and the normal there."""
+    (ox, oy, oz), (dx, dy, dz) = origin, direction
+    if shape < CYLINDER:
+        (enter_x, leave_x), (enter_y, leave_y) = _slab(ox, dx), _slab(oy, dy)
+        enter, leave = max(enter_x, enter_y), min(leave_x, leave_y)
+        nx, ny, nz = (-dx, 0.0, 0.0) if enter_x > enter_y else (0.0, -dy, 0.0)
+    else:
+        curved = 0.0 if shape == CYLINDER else 1.0
+        a, b = dx * dx + dy * dy + curved * dz * dz, ox * dx + oy * dy + curved * oz * dz
+        discriminant = b * b - a * (ox * ox + oy * oy + curved * oz * oz - 1)
+        if discriminant <= 0:
+            return _MISS
+        root = math.sqrt(discriminant)
+        enter, leave = (-b - root) / a, (-b + root) / a
+        nx, ny, nz = ox + enter * dx, oy + enter * dy, curved * (oz + enter * dz)
+    if shape <= CYLINDER:
+        enter_z, leave_z = _slab(oz, dz)
+        leave = min(leave, leave_z)
+        if enter_z > enter:
+            enter, nx, ny, nz = enter_z, 0.0, 0.0, -dz
+    return (enter, nx, ny, nz) if NEAR <= enter <= leave else _MISS
+
+
+@_compiled
+def _on_patch(x: float, y: float, z: float) -> bool:
+    """The ball's twelve dark patches lie at the corners of an icosahedron."""
+    x, y, z = abs(x), abs(y), abs(z)
+    return max(0.526 * x + 0.851 * y, 0.526 * y + 0.851 * z, 0.526 * z + 0.851 * x) > 0.955
+
+
+@_compiled
+def cast_solids(
+    eye: Floats,
+    rays: Floats,
+    sun: Floats,
+    shapes: Integers,
+    centres: Floats,
+    to_unit: Floats,
+    colours: Floats,
+    owners: Bytes,
+    windows: Integers,
+    image: Bytes,
+    depth: Singles,
+    instances: Bytes,
+    last_owner: Bytes,
+    silhouettes: Integers,
+) -> None:
+    """Draws solids, each owner's in a row, and counts the pixels that each owner would cover on its own."""
+    for i in range(len(shapes)):
+        shape, owner, inverse = shapes[i], owners[i], to_unit[i]
+        normals = inverse.T
+        origin = _apply(inverse, eye[0] - centres[i, 0], eye[1] - centres[i, 1], eye[2] - centres[i, 2])
+        for row in range(windows[i, 1], windows[i, 3]):
+            for column in range(windows[i, 0], windows[i, 2]):
+                dx, dy, dz = _apply(rays, column + 0.5, row + 0.5, 1.0)
+                t, nx, ny, nz = _hit(shape, origin, _apply(inverse, dx, dy, dz))
+                if t == math.inf or eye[2] + t * dz < 0:
+                    continue
+                if shape == NET:
+                    across, up = (eye[0] + eye[1] + t * (dx + dy)) / _MESH, (eye[2] + t * dz) / _MESH
+                    if min(across - math.floor(across), up - math.floor(up)) > _STRING / _MESH:
+                        continue
+                if last_owner[row, column] != owner:
+                    last_owner[row, column] = owner
+                    silhouettes[owner] += 1
+                if t >= depth[row, column]:
+                    continue
+                wx, wy, wz = _apply(normals, nx, ny, nz)
+                facing = (wx * sun[0] + wy * sun[1] + wz * sun[2]) / math.sqrt(wx * wx + wy * wy + wz * wz)
+                shade = (0.8 + 0.26 * facing) * (0.17 if shape == BALL and _on_patch(nx, ny, nz) else 1.0)
+                for channel in range(3):
+                    image[row, column, channel] = int(min(colours[i, channel] * shade, 255.0))
+                depth[row, column], instances[row, column] = t, owner
