@@ -69,7 +69,7 @@ class Camera:
         """Takes (x, y, 1) in pixels to the direction that reaches a depth of one metre."""
         width, height = self.size
         local = np.array([[0, 0, self.focal], [-1, 0, width / 2], [0, -1, height / 2]]) / self.focal
-        return self.orientation.matrix @ local
+        return np.asarray(self.orientation.matrix @ local)
 
     def project(self, points: Floats) -> Floats:
         """Pixels of points in the world. NaN for those behind the near plane."""
@@ -85,7 +85,7 @@ class Camera:
         cuts[..., 0] = NEAR
         pixels = self._pixels(np.concatenate([corners, cuts], axis=1))
         bounds = np.hstack([np.floor(np.fmin.reduce(pixels, 1)), np.ceil(np.fmax.reduce(pixels, 1))])
-        return np.clip(np.nan_to_num(bounds), 0, self.size * 2).astype(np.int64)
+        return np.asarray(np.clip(np.nan_to_num(bounds), 0, self.size * 2), np.int64)
 
     def aimed(self, target: Floats, pixel: Floats) -> "Camera | None":
         """This camera, turned so that it shows `target` at `pixel`. None if only another roll could."""

@@ -41,7 +41,7 @@ class Field:
         for depth, width in self.areas:
             front = HALF_LENGTH - depth
             lines += [(front, front, -width / 2, width / 2), (front, HALF_LENGTH, width / 2, width / 2)]
-        return np.array(lines) + np.array([-1, 1, -1, 1]) * LINE_WIDTH / 2
+        return np.array(lines, np.float64) + np.array([-1, 1, -1, 1], np.float64) * (LINE_WIDTH / 2)
 
     @cached_property
     def intersections(self) -> dict[str, Floats]:

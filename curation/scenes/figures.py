@@ -12,6 +12,10 @@ from curation.scenes.venues import Colour
 
 TEAM_COLOURS = {"red": (205, 35, 40), "blue": (30, 75, 205)}
 
+# Skewed a little, so that an arm held straight out still has a front and a side.
+_LEFT = np.array([0.01, 1, 0.013])
+_ACROSS_LEFT = np.cross(_LEFT, np.eye(3))
+
 _HEAD, _SHIRT, _ARM, _LEG, _JOINT, _EYE = range(6)
 
 
@@ -110,7 +114,7 @@ class Figure:
         """The 18 points of KEYPOINTS, in the world."""
         return self.points[: len(KEYPOINTS)]
 
-    @property
+    @cached_property
     def orientation(self) -> Orientation:
         """Of the torso."""
         return Orientation(self.heading, *np.radians([self.body.posture.lean, self.body.posture.tilt]))
@@ -124,9 +128,11 @@ class Figure:
         build = self.body.build
         starts, ends = self.points[_STARTS], self.points[_ENDS]
         along = (ends - starts) / 2
-        # Skewed a little, so that an arm held straight out still has a side.
-        depth = np.cross(self.orientation.matrix @ (0.01, 1, 0.013), along)
-        sides = np.stack([depth, np.cross(along, depth)], axis=2)
+        torso = self.orientation.matrix
+        left = torso @ _LEFT
+        depth = along @ (torso @ _ACROSS_LEFT @ torso.T)
+        width = left * (along * along).sum(axis=1, keepdims=True) - along * (along @ left)[:, None]
+        sides = np.stack([depth, width], axis=2)
         sizes = _BONE_SIZES * build.height * build.girth
         sides *= sizes[:, None] / np.linalg.norm(sides, axis=1, keepdims=True)
         axes = np.concatenate([sides, along[..., None]], axis=2)

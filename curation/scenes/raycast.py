@@ -15,27 +15,33 @@ Bytes = NDArray[np.uint8]
 Singles = NDArray[np.float32]
 Integers = NDArray[np.int64]
 Vector = tuple[float, float, float]
+Matrix = tuple[Vector, Vector, Vector]
 
 BACKGROUND, LINE, TURF = range(3)
 LIGHT_CELL = 0.04
 """The side of a cell of the map of light on the ground, in metres."""
 GRAIN_TILE = 256
+"""The turf's texture repeats where a byte wraps around."""
 WALL_CELL = 0.04
 
-_BLADE = 0.007
+_BLADE = 0.005
 _MESH, _STRING = 0.1, 0.009
 _MISS = (math.inf, 0.0, 0.0, 0.0)
 
+# The cache holds the imported constants too, and is renewed only when this file changes.
 _compiled = njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract", "arcp", "nsz", "reassoc"})
 
 
 @_compiled
-def _apply(matrix: Floats, x: float, y: float, z: float) -> Vector:
-    return (
-        matrix[0, 0] * x + matrix[0, 1] * y + matrix[0, 2] * z,
-        matrix[1, 0] * x + matrix[1, 1] * y + matrix[1, 2] * z,
-        matrix[2, 0] * x + matrix[2, 1] * y + matrix[2, 2] * z,
-    )
+def _held(m: Floats) -> Matrix:
+    """A copy that can stay in registers, where an array is read again after every pixel written."""
+    return (m[0, 0], m[0, 1], m[0, 2]), (m[1, 0], m[1, 1], m[1, 2]), (m[2, 0], m[2, 1], m[2, 2])
+
+
+@_compiled
+def _apply(matrix: Matrix, x: float, y: float, z: float) -> Vector:
+    (a, b, c), (d, e, f), (g, h, i) = matrix
+    return a * x + b * y + c * z, d * x + e * y + f * z, g * x + h * y + i * z
 
 
 @_compiled
@@ -49,7 +55,8 @@ def _paint(x: float, y: float, reach_x: float, reach_y: float, strokes: Floats) 
     area = 0.0
     for i in range(len(strokes)):
         across = _overlap(x, reach_x, strokes[i, 0], strokes[i, 1])
-        area = max(area, across * _overlap(y, reach_y, strokes[i, 2], strokes[i, 3]))
+        if across > 0:
+            area = max(area, across * _overlap(y, reach_y, strokes[i, 2], strokes[i, 3]))
     return area / (4 * reach_x * reach_y)
 
 
@@ -77,9 +84,10 @@ def cast_room(
     ground: Bytes,
 ) -> None:
     """Draws ground and walls. `colours` holds those of the floor, the lines and the turf."""
+    view = _held(rays)
     for row in range(image.shape[0]):
         for column in range(image.shape[1]):
-            dx, dy, dz = _apply(rays, column + 0.5, row + 0.5, 1.0)
+            dx, dy, dz = _apply(view, column + 0.5, row + 0.5, 1.0)
             t = -eye[2] / min(dz, -1e-9)
             x, y = eye[0] + t * dx, eye[1] + t * dy
             if abs(x) >= HALL[0] or abs(y) >= HALL[1]:
@@ -112,10 +120,8 @@ def cast_room(
                 # Light adds up before the camera's gamma, which keeps thin white lines bright.
                 paint = math.sqrt(paint)
                 surface = LINE if paint > 0.5 else TURF
-                blade = grain[
-                    int((y + HALL[1]) / _BLADE) % GRAIN_TILE, int((x + HALL[0]) / _BLADE) % GRAIN_TILE
-                ]
-                shade *= 1 + blade * (1 - 0.5 * paint) / (1 + (reach_x + reach_y) / (4 * _BLADE))
+                blade = grain[np.uint8(int(y / _BLADE + 4096)), np.uint8(int(x / _BLADE + 4096))]
+                shade *= 1 + blade * (1 - 0.5 * paint) / (1 + (reach_x + reach_y) / (3 * _BLADE))
             base = BACKGROUND if surface == BACKGROUND else TURF
             for channel in range(3):
                 colour = colours[base, channel] * (1 - paint) + colours[LINE, channel] * paint
@@ -180,13 +186,13 @@ def cast_solids(
     silhouettes: Integers,
 ) -> None:
     """Draws solids, each owner's in a row, and counts the pixels that each owner would cover on its own."""
+    view = _held(rays)
     for i in range(len(shapes)):
-        shape, owner, inverse = shapes[i], owners[i], to_unit[i]
-        normals = inverse.T
+        shape, owner, inverse, normals = shapes[i], owners[i], _held(to_unit[i]), _held(to_unit[i].T)
         origin = _apply(inverse, eye[0] - centres[i, 0], eye[1] - centres[i, 1], eye[2] - centres[i, 2])
         for row in range(windows[i, 1], windows[i, 3]):
             for column in range(windows[i, 0], windows[i, 2]):
-                dx, dy, dz = _apply(rays, column + 0.5, row + 0.5, 1.0)
+                dx, dy, dz = _apply(view, column + 0.5, row + 0.5, 1.0)
                 t, nx, ny, nz = _hit(shape, origin, _apply(inverse, dx, dy, dz))
                 if t == math.inf or eye[2] + t * dz < 0:
                     continue

@@ -6,6 +6,7 @@ from functools import cache, lru_cache
 import cv2
 import numpy as np
 from numpy.random import Generator
+from numpy.typing import NDArray
 
 from curation.scenes import raycast
 from curation.scenes.camera import Floats, Orientation
@@ -39,16 +40,16 @@ class Frame:
     def field_mask(self) -> Bytes:
         """As in TORSO-21's real masks: the field goes on under whatever stands on it, and lines do not."""
         covered = (self.ground == raycast.LINE) & (self.instances > 0)
-        return np.add(self.ground, covered, dtype=np.uint8)
+        return np.where(covered, np.uint8(raycast.TURF), self.ground)
 
 
 def render(scene: Scene, rng: Generator) -> Frame:
     """The same state of `rng` gives the same lighting and walls, so a clip can keep them."""
     venue, camera, things = scene.venue, scene.camera, scene.things()
     width, height = camera.size
-    tint = np.array(venue.light) * rng.uniform(0.8, 1.15) * rng.uniform(0.95, 1.05, 3)
+    tint = np.array(venue.light) * rng.uniform(0.8, 1.15) * rng.uniform(0.96, 1.04, 3)
     sun = Orientation(rng.uniform(0, 2 * np.pi), -rng.uniform(0.6, 1.2)).matrix[:, 0].copy()
-    turf = np.array(venue.turf) * rng.uniform(0.9, 1.1, 3)
+    turf = np.array(venue.turf) * rng.uniform((0.85, 0.95, 0.85), (1.08, 1.08, 1.15))
     lines = turf + (235 - turf) * rng.uniform(0.75, 1)
     image, depth = np.empty((height, width, 3), np.uint8), np.empty((height, width), np.float32)
     ground, instances, scratch = np.zeros((3, height, width), np.uint8)
@@ -110,14 +111,14 @@ def _ground_light(rng: Generator, venue: Venue, things: list[Thing]) -> Singles:
     return np.multiply(light, cv2.blur(shade, (3, 3)), dtype=np.float32) * np.float32(0.01)
 
 
-def _cells(points: Floats) -> np.typing.NDArray[np.int32]:
+def _cells(points: Floats) -> NDArray[np.int32]:
     return np.asarray(np.rint((points + HALL) / LIGHT_CELL), np.int32)
 
 
 @cache
 def _grain(strength: float) -> Singles:
     blades = np.random.default_rng(0).normal(size=(raycast.GRAIN_TILE,) * 2)
-    tufts = blades + 1.5 * cv2.blur(blades, (3, 3))
+    tufts = blades + 0.8 * cv2.blur(blades, (3, 3))
     return np.asarray(np.clip(tufts / tufts.std() * strength, -0.8, 0.8), np.float32)
 
 

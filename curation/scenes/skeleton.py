@@ -120,7 +120,7 @@ def skeleton_of(posture: Posture, body: Proportions) -> Floats:
     posed = np.array([points[name] for name in POINTS]) @ Orientation(0, angles.lean, angles.tilt).matrix.T
     origin: Floats = (posed.min(axis=0) + posed.max(axis=0)) / 2
     origin[2] = (posed[:, 2] - _CLEARANCE).min()
-    return np.subtract(posed, origin)
+    return np.asarray(posed - origin)
 
 
 def _reach(start: tuple[float, ...], length: float, swing: float, spread: float) -> tuple[float, ...]:
