@@ -34,12 +34,15 @@ def write_split(
         raise Refused(f"{labels_file}: a split is already there. Choose another folder, or remove it first.")
     folder.mkdir(parents=True, exist_ok=True)
     venues, write = (VENUES, write_real) if layout == "reality" else ((SIMULATOR,), write_simulated)
+    # Names keep the images of different seeds apart, without giving away the seed and so the labels.
+    (split_rng,) = np.random.default_rng(seed).spawn(1)
+    batch = split_rng.integers(2**32)
 
     def draw(index: int) -> tuple[str, Entry]:
         rng = np.random.default_rng([seed, index])
         # Five venues and four scenarios: every pair comes up once in twenty images.
         scene = sample_scene(rng, venues[index % len(venues)], SCENARIOS[index % len(SCENARIOS)], size)
-        return write(render(scene, rng), folder, f"scene-{seed}-{index:05}")
+        return write(render(scene, rng), folder, f"scene-{batch:08x}-{index:05}")
 
     images = {}
     with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS)) as pool:
@@ -49,7 +52,7 @@ def write_split(
                 on_image()
     if layout == "reality":
         # Far from 1..N, so that a team's own numbering is refused and never scored against other images.
-        ids = 1_000_000 + np.random.default_rng(seed).choice(max(9_000_000, count), count, replace=False)
+        ids = 1_000_000 + split_rng.choice(max(9_000_000, count), count, replace=False)
         for entry, image_id in zip(images.values(), ids.tolist(), strict=True):
             entry["id"] = image_id
     unfinished = labels_file.with_suffix(".part")
