@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from evaluator.splits.split import Catalogue, LocatedSplit, Split
 
 if TYPE_CHECKING:
+    from evaluator.sandbox.model_side import ModelSide
     from evaluator.scorecard_types import Details
 
 Mask = NDArray[np.bool_]
@@ -63,7 +64,8 @@ class Predictions(Protocol):
 class Outcomes(Protocol):
     """The table that judging leaves. Every figure is a weighted sum over it."""
 
-    def figures(self, weights: Weights) -> Figures: ...
+    def figures(self, weights: Weights) -> Figures:
+        """After a first call, which may finish the judging, it is called from several threads at once."""
 
     def label_counts(self, mask: Mask) -> NDArray[np.int64]:
         """Labels per class."""
@@ -89,6 +91,10 @@ class Track(Protocol):
     """What counts as a label, in a few paragraphs for a phase's page."""
     example_prediction: str
     """A tiny valid file, for a phase's page."""
+
+    @property
+    def models(self) -> ModelSide:
+        """How a team's model is run on this track."""
 
     def read_split(self, path: Path) -> LocatedSplit:
         """Reads a labels file, or the folder that holds it."""

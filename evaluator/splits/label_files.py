@@ -1,0 +1,73 @@
+"""Finding a split's labels file, and turning it into plain data."""
+
+import json
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+
+from evaluator.errors import Refused
+from evaluator.splits.cache import cached_split
+from evaluator.splits.split import LocatedSplit, Split
+
+Record = TypeVar("Record")
+
+_SUFFIXES = (".yaml", ".yml", ".json")
+_USUAL_NAMES = ("annotations", "labels", "_annotations", "instances")
+
+
+def read_labels(path: Path, reader: str, build: Callable[[Any], Split]) -> LocatedSplit:
+    """`build` makes a split of the file's JSON or YAML. Its refusals gain the file's name here."""
+    try:
+        file = _labels_file_in(path) if path.is_dir() else path
+        data = file.read_bytes()
+    except OSError as error:
+        raise Refused(f"{path}: {error.strerror}. Give a labels file or the folder that holds it.") from None
+
+    def parse() -> Split:
+        document = _load(data, str(file))
+        try:
+            return build(document)
+        except Refused as refusal:
+            raise Refused(f"{file}: {refusal}") from None
+
+    return LocatedSplit(cached_split(data, reader, parse), file)
+
+
+def as_record(value: Any, kind: type[Record], place: str) -> Record:
+    """Checks one part of a document. Numbers and truth values may be written as text."""
+    try:
+        return msgspec.convert(value, kind, strict=False)
+    except msgspec.ValidationError as error:
+        raise Refused(f"{place}: {str(error).replace('$.', '')}. Correct that entry.") from None
+
+
+def _labels_file_in(folder: Path) -> Path:
+    files = sorted(
+        file
+        for file in folder.iterdir()
+        if file.suffix.lower() in _SUFFIXES and not file.name.startswith(".")
+    )
+    files = [file for file in files if file.name.lower().startswith(_USUAL_NAMES)] or files
+    if not files:
+        raise Refused(f"{folder} holds no labels. Expected annotations.yaml (TORSO-21) or a COCO .json file.")
+    if len(files) > 1:
+        names = ", ".join(file.name for file in files[:5])
+        raise Refused(
+            f"{folder} holds several files that could be its labels ({names}). Name the file itself."
+        )
+    return files[0]
+
+
+def _load(data: bytes, name: str) -> Any:
+    if name.lower().endswith((".pkl", ".pickle")):
+        raise Refused(f"{name} is a pickle, which could run code and is never loaded. Give annotations.yaml.")
+    if not name.lower().endswith(".json"):
+        from evaluator.bounded_yaml import load_yaml  # Slow to import, and not needed once cached.
+
+        return load_yaml(data, name)
+    try:
+        return json.loads(data)
+    except (ValueError, RecursionError) as error:
+        raise Refused(f"{name} is not valid JSON: {error}. Export the labels again.") from None

@@ -1,0 +1,72 @@
+"""TORSO-21's annotations.yaml, of reality and of simulation."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import msgspec
+
+from evaluator.errors import Refused
+from evaluator.splits.image_entries import Id, ImageEntry, Side, tabulate_images
+from evaluator.splits.label_files import as_record
+from evaluator.splits.object_labels import Label, label_columns
+from evaluator.splits.split import Split
+from evaluator.splits.torso_classes import OTHER_NAMES, REALITY_CLASSES, SIMULATION_CLASSES, UNSCORED_TYPES
+from evaluator.splits.torso_geometry import Point, outline_of
+
+_CLASS_ROWS = {known.name.casefold(): row for row, known in enumerate(SIMULATION_CLASSES)}
+_CLASS_ROWS |= {other: _CLASS_ROWS[name] for other, name in OTHER_NAMES.items()}
+
+
+class _Annotation(msgspec.Struct):
+    type: str
+    in_image: bool
+    vector: Any = None
+    """Checked only where it counts: that of a label outside the image may be anything."""
+    blurred: bool | None = None
+    concealed: bool | None = None
+
+    @property
+    def kind(self) -> str:
+        return self.type.strip().casefold()
+
+
+class _Image(msgspec.Struct):
+    width: Side
+    height: Side
+    annotations: list[_Annotation] | None
+    id: Id | None = None
+    metadata: dict[Any, Any] | None = None
+
+
+def torso_split(listed: Mapping[Any, Any], track: str) -> Split:
+    """`listed` is what the file has under `images`."""
+    records = [(str(name), as_record(entry, _Image, f"image {name!r}")) for name, entry in listed.items()]
+    images, rows = tabulate_images(
+        [ImageEntry(name, image.id, image.width, image.height, image.metadata) for name, image in records]
+    )
+    labels = []
+    kinds = set()
+    for (name, image), row in zip(records, rows, strict=True):
+        for number, annotation in enumerate(image.annotations or (), 1):
+            kinds.add(annotation.kind)
+            if annotation.in_image and annotation.kind not in UNSCORED_TYPES:
+                try:
+                    labels.append(_label(annotation, image, row))
+                except Refused as refusal:
+                    raise Refused(f"image {name!r}, annotation {number}: {refusal}") from None
+    is_simulation = any(_CLASS_ROWS.get(kind, 0) >= len(REALITY_CLASSES) for kind in kinds)
+    return Split(
+        track, images, SIMULATION_CLASSES if is_simulation else REALITY_CLASSES, label_columns(labels)
+    )
+
+
+def _label(annotation: _Annotation, image: _Image, image_row: int) -> Label:
+    if annotation.kind not in _CLASS_ROWS:
+        known = ", ".join([*(known.name for known in SIMULATION_CLASSES), *sorted(UNSCORED_TYPES)])
+        raise Refused(f"the type {annotation.type!r} is unknown. Use one of: {known}.")
+    class_row = _CLASS_ROWS[annotation.kind]
+    vector = as_record(annotation.vector, list[Point], "`vector` must be a list of [x, y]")
+    outline = outline_of(SIMULATION_CLASSES[class_row].name, vector, image.width, image.height)
+    return Label(
+        image_row, class_row, outline, blurred=bool(annotation.blurred), concealed=bool(annotation.concealed)
+    )

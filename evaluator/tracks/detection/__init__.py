@@ -1,0 +1,124 @@
+"""Object detection: COCO's AP and TORSO-21's pixel IoU.
+
+Methods import what they need when called, so that naming the track costs no import of numba.
+"""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evaluator.errors import Refused
+from evaluator.predictions.detections import Detections
+from evaluator.splits.split import Catalogue, LocatedSplit, Split
+from evaluator.tracks.protocol import Mask, Metric, Track, Upload
+
+if TYPE_CHECKING:
+    from evaluator.sandbox.model_side import ModelSide
+    from evaluator.tracks.detection.outcomes import DetectionOutcomes
+
+_LABEL_READER = "detection-1"
+"""Names cached labels. Count it up whenever a labels file would be read differently."""
+_FINGERPRINT_PIXELS = 8
+_FINGERPRINT_SIZE = 4096
+
+
+class DetectionTrack:
+    name = "detection"
+    title = "Object detection"
+    metrics: tuple[Metric, ...] = (
+        Metric("ap", "AP", "COCO's average precision, the mean over box overlaps from 0.50 to 0.95."),
+        Metric("ap50", "AP50", "Average precision where a box must overlap its label by 0.50."),
+        Metric("ap75", "AP75", "Average precision where a box must overlap its label by 0.75."),
+        Metric(
+            "iou",
+            "IoU",
+            "Overlap of labelled and predicted pixels (score above 0.25), averaged over images. "
+            "An image with neither counts as 1, so even an empty file earns some.",
+        ),
+    )
+    default_metric = "ap50"
+    rules: tuple[str, ...] = ("paper", "torso-script")
+    label_guide: tuple[str, ...] = (
+        "Balls and robots are labelled with a box. A goalpost or a crossbar is labelled with its four corners, "
+        "and AP uses the box around them.",
+        "An L-, T- or X-intersection is a point. For scoring it becomes a box around that point, 5% of the "
+        "image's width by 5% of its height. Penalty marks and the centre point count as X-intersections.",
+        "Things off the field have no label, and neither have the feet of the robot that took the image. "
+        "Blurred and partly concealed objects do count. Obstacles and the field's edge are not scored.",
+    )
+    example_prediction = (
+        "[\n"
+        '  {"image_id": "frame0001.png", "category_id": 1, "bbox": [312.0, 240.5, 41.0, 40.0], "score": 0.97},\n'
+        '  {"image_id": "frame0001.png", "category_id": 3, "bbox": [88.0, 61.0, 95.5, 210.0], "score": 0.81}\n'
+        "]\n"
+    )
+
+    @property
+    def models(self) -> ModelSide:
+        from evaluator.tracks.detection.models import DetectionModels
+
+        return DetectionModels()
+
+    def read_split(self, path: Path) -> LocatedSplit:
+        from evaluator.splits.label_files import read_labels
+
+        return read_labels(path, _LABEL_READER, self._build_split)
+
+    def _build_split(self, document: Any) -> Split:
+        from evaluator.splits.coco import coco_split
+        from evaluator.splits.torso import torso_split
+
+        match document:
+            case {"images": dict(images)}:
+                return torso_split(images, self.name)
+            case {"images": list()}:
+                return coco_split(document, self.name)
+        raise Refused("it has no `images` at the top. Give TORSO-21's annotations.yaml or COCO labels.")
+
+    def read_predictions(self, upload: Upload, catalogue: Catalogue) -> Detections:
+        from evaluator.tracks.detection.reading import read_detections
+
+        return read_detections(upload, catalogue)
+
+    def no_predictions(self) -> Detections:
+        rows = np.empty(0, np.int32)
+        return Detections(rows, rows, np.empty((0, 4)), np.empty(0), np.empty(0, bool), rows)
+
+    def judge(self, split: Split, predictions: Detections, rules: str) -> DetectionOutcomes:
+        from evaluator.tracks.detection.outcomes import DetectionOutcomes
+
+        if rules not in self.rules:
+            raise Refused(f"There are no rules {rules!r}. Choose one of: {', '.join(self.rules)}.")
+        return DetectionOutcomes(split, predictions, rules)
+
+    def second_opinion(
+        self, split: Split, predictions: Detections, mask: Mask
+    ) -> dict[str, dict[str, float | None]]:
+        from evaluator.tracks.detection.second_opinion import pycocotools_scores
+
+        return pycocotools_scores(split, predictions, mask)
+
+    def fingerprint(self, predictions: Detections) -> NDArray[np.uint64]:
+        """Of the best-scored detections, by image, class and rounded box. Rescaled scores change nothing."""
+        best = np.argsort(-predictions.scores, kind="stable")[:_FINGERPRINT_SIZE]
+        cells = np.floor(predictions.boxes[best].clip(-1e9, 1e9) / _FINGERPRINT_PIXELS).astype(np.int64)
+        hashes = np.zeros(len(best), np.uint64)
+        for column in (predictions.image_rows[best], predictions.class_rows[best], *cells.T):
+            hashes = (hashes + column.astype(np.uint64)) * np.uint64(0x9E3779B97F4A7C15)
+            hashes ^= hashes >> np.uint64(32)
+        return np.unique(hashes)
+
+    def warm_up(self) -> None:
+        from evaluator.scorecard import summarise
+
+        ball = {"type": "ball", "in_image": True, "vector": [[0, 0], [1, 1]]}
+        split = self._build_split({"images": {"a": {"width": 1, "height": 1, "annotations": [ball]}}})
+        outcomes = self.judge(split, self.no_predictions(), self.rules[0])
+        summarise(self, split, outcomes, np.ones(1, bool), rules=self.rules[0], hidden=False)
+
+
+TRACK: Track = DetectionTrack()

@@ -1,0 +1,52 @@
+"""`torsobench score`."""
+
+import json
+from pathlib import Path
+
+import click
+
+from evaluator.tracks import DEFAULT_TRACK, get_track
+
+
+@click.command()
+@click.argument("predictions", type=click.Path(exists=True, path_type=Path))
+@click.option(
+    "--labels",
+    required=True,
+    metavar="SPLIT",
+    type=click.Path(exists=True, path_type=Path),
+    help="A labels file, or the folder that holds it.",
+)
+@click.option("--track", "track_name", default=DEFAULT_TRACK, show_default=True, help="What is being scored.")
+@click.option(
+    "--classes", metavar="LIST", help="Your class order from 0 (ball,robot) or numbers (1=ball,2=robot)."
+)
+@click.option("--rules", help="The rule set. Detection has paper (the default) and torso-script.")
+@click.option("--json", "as_json", is_flag=True, help="Print the scorecard as JSON.")
+def score(
+    predictions: Path, labels: Path, track_name: str, classes: str | None, rules: str | None, as_json: bool
+) -> None:
+    """Score PREDICTIONS, a file or a folder, against labels."""
+    import numpy as np
+
+    from evaluator.scorecard import summarise
+    from evaluator.splits.split import Catalogue
+    from evaluator.tracks.protocol import Upload
+
+    track = get_track(track_name)
+    rules = rules or track.rules[0]
+    split = track.read_split(labels).split
+    read = track.read_predictions(
+        Upload(predictions, str(predictions), classes), Catalogue(split.images, split.classes)
+    )
+    outcomes = track.judge(split, read, rules)
+    everything = np.ones(len(split.images), bool)
+    card = summarise(
+        track, split, outcomes, everything, rules=rules, hidden=False, notices=read.notices
+    ).scorecard
+    if as_json:
+        click.echo(json.dumps(card))
+    else:
+        from torsobench.scorecard_table import print_scorecard
+
+        print_scorecard(card)

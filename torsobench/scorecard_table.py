@@ -1,0 +1,97 @@
+"""A scorecard in the terminal."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from rich import box
+from rich.console import Console
+from rich.table import Table as RichTable
+from rich.text import Text
+
+from evaluator.scorecard_types import Scorecard, Table
+from evaluator.tracks import get_track
+from evaluator.tracks.protocol import Metric
+
+_FORMATS = {"fraction": "{:.3f}", "count": "{:,.0f}", "number": "{:.3g}", "pixels": "{:.1f} px"}
+_SLICES_PER_KEY = 5
+
+
+def print_scorecard(card: Scorecard) -> None:
+    """What matters most comes last, where the terminal leaves it in view."""
+    console = Console(highlight=False)
+    track = get_track(card["track"])
+    if card["slices"]:
+        console.print(_slices(card, track.metrics))
+    for table in card["tables"].values():
+        console.print(_details(table))
+    console.print(_scores(card, track.title, track.metrics))
+    for kind, texts in (("Notice", card["notices"]), ("Hint", card["hints"])):
+        for text in texts:
+            console.print(Text.assemble((f"{kind}: ", "bold yellow"), _plain(text)), soft_wrap=True)
+
+
+def _scores(card: Scorecard, title: str, metrics: Sequence[Metric]) -> RichTable:
+    def cells(scores: Mapping[str, Any], intervals: Any) -> list[Text]:
+        return [_with_interval(scores[metric.key], intervals[metric.key]) for metric in metrics]
+
+    table = _table(
+        f"{title}: {card['images']:,} images, {card['rules']} rules",
+        "Beneath each figure is its 95% interval.",
+        ["Class", "Labels", *(metric.label for metric in metrics)],
+    )
+    for name, scores in card["classes"].items():
+        table.add_row(_plain(name), _figure(scores["labels"], "count"), *cells(scores, scores["intervals"]))
+    table.add_section()
+    table.add_row("Mean", "", *cells(card["summary"], card["intervals"]), style="bold")
+    return table
+
+
+def _details(details: Table) -> RichTable:
+    columns = details["columns"]
+    table = _table(details["title"], details["note"], ["Class", *(column["label"] for column in columns)])
+    for name, row in details["rows"].items():
+        table.add_row(_plain(name), *(_figure(row.get(column["key"]), column["unit"]) for column in columns))
+    return table
+
+
+def _slices(card: Scorecard, metrics: Sequence[Metric]) -> RichTable:
+    keys = dict.fromkeys(entry["key"] for entry in card["slices"])
+    by_key = [[entry for entry in card["slices"] if entry["key"] == key] for key in keys]
+    is_cut = any(len(entries) > _SLICES_PER_KEY for entries in by_key)
+    note = f"The {_SLICES_PER_KEY} largest of each key. --json gives the rest." if is_cut else ""
+    table = _table("Slices", note, ["Slice", "Images", *(metric.label for metric in metrics)])
+    for entries in by_key:
+        for entry in entries[:_SLICES_PER_KEY]:
+            figures = (_figure(entry["summary"][metric.key]) for metric in metrics)
+            table.add_row(
+                _plain(f"{entry['key']}: {entry['value']}"), _figure(entry["images"], "count"), *figures
+            )
+    return table
+
+
+def _table(title: str, note: str, headings: Iterable[str]) -> RichTable:
+    table = RichTable(
+        title=_plain(title, "bold"),
+        title_justify="left",
+        caption=_plain(note + "\n", "dim"),
+        caption_justify="left",
+        box=box.HORIZONTALS,
+        padding=(0, 1, 0, 0),
+    )
+    for position, heading in enumerate(headings):
+        table.add_column(_plain(heading), justify="right" if position else "left", overflow="fold")
+    return table
+
+
+def _with_interval(value: float | None, interval: Sequence[float] | None) -> Text:
+    ends = f"\n{interval[0]:.3f}–{interval[1]:.3f}" if interval else ""
+    return Text.assemble(_figure(value), (ends, "dim not bold"))
+
+
+def _figure(value: Any, unit: str = "fraction") -> str:
+    return "–" if value is None else _FORMATS[unit].format(value)
+
+
+def _plain(text: str, style: str = "") -> Text:
+    """Names come from users' files: neither markup nor escape sequences in them may take effect."""
+    return Text("".join(char if char.isprintable() or char == "\n" else "�" for char in text), style)
