@@ -19,6 +19,7 @@ _TAG = "tag:yaml.org,2002:"
 _SCALAR_TAGS = {_TAG + kind for kind in ("str", "int", "float", "bool", "null")}
 _COLLECTION_TAGS = {None, "!", _TAG + "seq", _TAG + "map", _TAG + "python/tuple"}
 _MERGE = object()
+_TOO_DEEP = f"values are nested more than {MAX_DEPTH} deep. Flatten them."
 
 
 class _Fault(Exception):
@@ -35,6 +36,8 @@ def load_yaml(data: bytes, name: str, *, max_collections: int | None = None) -> 
         raise Refused(f"{name}, line {builder.place.start_mark.line + 1}: {fault}") from None
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
+        if "nesting" in str(error.problem):  # Newer libyaml has its own bound, and reads ahead.
+            raise Refused(f"{name}, line {line}: {_TOO_DEEP}") from None
         raise Refused(
             f"{name}, line {line}: this is not valid YAML ({error.problem}). Check that the file is not "
             "cut off, that it is indented with spaces, and that its quotes are straight and closed."
@@ -141,7 +144,7 @@ class _Builder:
         if depth > self.deepest:
             self.deepest = depth
             if depth > MAX_DEPTH:
-                raise _Fault(f"values are nested more than {MAX_DEPTH} deep. Flatten them.")
+                raise _Fault(_TOO_DEEP)
 
 
 def _mapping(keys: list[Any], values: list[Any]) -> dict[Any, Any]:

@@ -19,7 +19,7 @@ MAX_DOTS_IN_LINE = 1000
 """tomllib takes quadratic time and memory over a long dotted key."""
 
 _SYNTAX_MENDS = {
-    "[“”„‘’«»]": 'Replace the curly quotes with straight ones (").',
+    "[\u2018-\u201f«»]": 'Replace the curly quotes with straight ones (").',
     "[\u00a0\u200b\ufeff]": "The line holds an invisible character. Type it again.",
     r'"[^"]*\\': "Write a path with forward slashes, or put it in single quotes.",
     r"\b(True|False|TRUE|FALSE)\b": "Write true and false in lower case.",
@@ -76,7 +76,7 @@ def _parse(lines: list[str], name: str) -> dict[str, Any]:
 
 
 def _checked(value: Any, annotation: Any, path: KeyPath) -> Any:
-    """The value in the schema's spelling. It goes from the inside out, so that a fault has its exact place."""
+    """The value in the schema's spelling. Going from the inside out gives a fault its place."""
     options = _options(annotation)
     containers = [option for option in options if _holds(option, value)]
     if len(containers) == 1:

@@ -1,37 +1,29 @@
 """From an upload to validated detections."""
 
-import msgspec
 import numpy as np
 
-from evaluator.errors import Refused
+from evaluator.predictions.class_files import is_class_file, read_class_files
+from evaluator.predictions.class_names import parse_class_option
 from evaluator.predictions.detections import Detections
+from evaluator.predictions.forms import read_draft
+from evaluator.predictions.image_names import IMAGE_SUFFIXES
+from evaluator.predictions.unpacking import Member, unpack
+from evaluator.predictions.validation import validate
 from evaluator.splits.split import Catalogue
 from evaluator.tracks.protocol import Upload
 
-
-class _Result(msgspec.Struct, gc=False):
-    image_id: int
-    category_id: int
-    bbox: tuple[float, float, float, float]
-    score: float = 1.0
+_NEVER_PREDICTIONS = IMAGE_SUFFIXES | {".avi", ".cache", ".md", ".mp4", ".pt", ".py", ".weights"}
 
 
 def read_detections(upload: Upload, catalogue: Catalogue) -> Detections:
-    rows = {image_id: row for row, image_id in enumerate(catalogue.images.ids.tolist())}
-    if catalogue.aliases is not None:
-        rows |= {alias: row for row, alias in enumerate(catalogue.aliases.tolist())}
-    classes = {known.id: row for row, known in enumerate(catalogue.classes)}
-    try:
-        results = msgspec.json.decode(upload.path.read_bytes(), type=list[_Result])
-        return Detections(
-            image_rows=np.array([rows[result.image_id] for result in results], np.int32),
-            class_rows=np.array([classes[result.category_id] for result in results], np.int32),
-            boxes=np.array([result.bbox for result in results], np.float64).reshape(-1, 4),
-            scores=np.array([result.score for result in results], np.float64),
-            is_point=np.zeros(len(results), np.bool_),
-            polygon_rows=np.full(len(results), -1, np.int32),
-        )
-    except msgspec.DecodeError as error:
-        raise Refused(f"{upload.name}: {error}.") from None
-    except KeyError as error:
-        raise Refused(f"{upload.name}: the split has no image or class {error}.") from None
+    listed = parse_class_option(upload.classes, catalogue.classes)
+    class_files: list[Member] = []
+    members: list[Member] = []
+    for member in unpack(upload, _NEVER_PREDICTIONS):
+        is_beside = member.name != upload.name
+        (class_files if is_beside and is_class_file(member) else members).append(member)
+    # Arithmetic may meet infinities before the validation refuses them.
+    with np.errstate(invalid="ignore", over="ignore"):
+        draft, notices = read_draft(members, upload.name, catalogue)
+    members.clear()
+    return validate(draft, catalogue, listed or read_class_files(class_files), notices)

@@ -1,0 +1,205 @@
+"""COCO results, as pycocotools and Ultralytics write them, and whole COCO documents."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache, partial
+from typing import Any
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from evaluator.errors import Refused
+from evaluator.predictions import fields
+from evaluator.predictions.draft import Batch, Draft, Outline, Place, Point, score_column
+from evaluator.predictions.json_records import decode_json, decode_list
+from evaluator.predictions.limits import MAX_DISTINCT_NAMES
+from evaluator.predictions.packed_floats import packed_floats
+from evaluator.predictions.references import Reference
+from evaluator.text import quoted
+
+_SYNONYMS = {
+    "image_id": fields.IMAGE_ID,
+    "file_name": fields.IMAGE_NAME,
+    "category_id": fields.CLASS_ID,
+    "category_name": fields.CLASS_NAME,
+    "bbox": ("bbox", "box"),
+    "score": fields.SCORE,
+    "point": ("point",),
+    "polygon": ("polygon",),
+}
+_KEY = re.compile(rb'"([\w -]{1,30})"\s*:')
+_Box = tuple[float, float, float, float]
+_NO_BOX = (0.0, 0.0, 0.0, 0.0)
+_EXAMPLE = '{"image_id": 7, "category_id": 1, "bbox": [x, y, width, height], "score": 0.9}'
+
+
+class _PlainResult(msgspec.Struct, gc=False, forbid_unknown_fields=True):
+    """The usual entry. With floats alone, a whole piece becomes an array at once."""
+
+    image_id: float
+    category_id: float
+    bbox: _Box
+    score: float
+
+
+class _Result(msgspec.Struct, gc=False):
+    image_id: Reference | None = None
+    file_name: Reference | None = None
+    category_id: Reference | None = None
+    category_name: Reference | None = None
+    bbox: _Box | None = None
+    score: float | None = None
+    point: Point | None = None
+    polygon: list[Point | float] | None = None
+
+
+class _Image(msgspec.Struct, gc=False):
+    id: Reference
+    file_name: str | None = None
+    width: float | None = None
+    height: float | None = None
+
+
+class _Category(msgspec.Struct, gc=False):
+    id: Reference
+    name: str
+
+
+class _Document(msgspec.Struct):
+    annotations: msgspec.Raw
+    images: msgspec.Raw = msgspec.Raw(b"[]")
+    categories: msgspec.Raw = msgspec.Raw(b"[]")
+
+
+_decode_plain = msgspec.json.Decoder(list[_PlainResult]).decode
+
+
+def read_results(data: bytes, name: str) -> Draft:
+    draft = Draft(name)
+    for batch in _batches(data, name, "entry"):
+        draft.add(batch)
+    return draft
+
+
+def read_document(data: bytes, name: str) -> Draft:
+    """The document's own images and categories say what its ids stand for."""
+    document = decode_json(data, _Document, name)
+    images = _by_id(document.images, _Image, name, "image")
+    image_names = {key: image.file_name or key for key, image in images.items()}
+    class_names = {
+        key: entry.name for key, entry in _by_id(document.categories, _Category, name, "category").items()
+    }
+    draft = Draft(name)
+    draft.image_sizes = {
+        image_names[key]: (image.width or 0, image.height or 0) for key, image in images.items()
+    }
+    for batch in _batches(document.annotations, name, "annotation"):
+        if image_names:
+            batch.images = _translated(batch.images, image_names, batch.place, "images")
+        if class_names:
+            batch.classes = _translated(batch.classes, class_names, batch.place, "categories")
+        draft.add(batch)
+    return draft
+
+
+def _batches(data: bytes | msgspec.Raw, name: str, entry: str) -> Iterator[Batch]:
+    for count, results in decode_list(data, _PieceDecoder(), name, entry):
+        place = partial(_place, name, entry, count)
+        if isinstance(results, np.ndarray):
+            ids = results[:, :2].T.astype(np.int64, order="C")
+            yield Batch(ids[0], ids[1], results[:, 2:6], results[:, 6], place)
+        elif results:
+            yield _batch(results, place)
+
+
+class _PieceDecoder:
+    """Takes the quick way for as long as a file allows it."""
+
+    def __init__(self) -> None:
+        self._decode_any: Callable[[bytes], list[_Result]] | None = None
+
+    def __call__(self, piece: bytes) -> Any:
+        if self._decode_any is None:
+            try:
+                numbers = packed_floats(_decode_plain(piece), _PlainResult(0.0, 0.0, _NO_BOX, 0.0))
+                if _are_whole(numbers[:, 0]) and _are_whole(numbers[:, 1]):
+                    return numbers
+            except msgspec.ValidationError:
+                pass
+            keys = fields.match_fields((key.decode() for key in _KEY.findall(piece, 0, 4096)), _SYNONYMS)
+            self._decode_any = _decoder_with_keys(tuple(keys.items()))
+        return self._decode_any(piece)
+
+
+def _are_whole(numbers: NDArray[np.float64]) -> bool:
+    return bool(np.abs(numbers).max(initial=0) < 2**53 and (numbers == np.floor(numbers)).all())
+
+
+@lru_cache(maxsize=16)
+def _decoder_with_keys(keys: tuple[tuple[str, str], ...]) -> Callable[[bytes], list[_Result]]:
+    declared = [(field.name, field.type, None) for field in msgspec.structs.fields(_Result)]
+    renamed: Any = msgspec.defstruct("Result", declared, rename=dict(keys), gc=False)
+    return msgspec.json.Decoder(list[renamed], strict=False).decode
+
+
+def _batch(results: list[_Result], place: Place) -> Batch:
+    """A name wins over a number."""
+    images: list[Any] = [result.file_name or result.image_id for result in results]
+    classes: list[Any] = [
+        result.category_id
+        if result.category_id is not None and not isinstance(result.category_name, str)
+        else result.category_name
+        for result in results
+    ]
+    shapes = [result.bbox or result.point or result.polygon or None for result in results]
+    for column, key in ((images, "image_id"), (classes, "category_id"), (shapes, "bbox")):
+        if None in column:
+            raise Refused(f"{place(column.index(None))}: there is no {key}. Write each as {_EXAMPLE}.")
+    outlines = {
+        position: [result.point] if result.point else _polygon(result.polygon or [], place, position)
+        for position, result in enumerate(results)
+        if result.point or result.polygon
+    }
+    boxes = packed_floats([result.bbox or _NO_BOX for result in results], _NO_BOX)
+    return Batch(images, classes, boxes, score_column([result.score for result in results]), place, outlines)
+
+
+def _polygon(values: list[Any], place: Place, position: int) -> Outline:
+    kinds = set(map(type, values))
+    if kinds == {float} and len(values) == 8:
+        return list(zip(values[::2], values[1::2], strict=True))
+    if kinds == {tuple} and len(values) == 4:
+        return values
+    raise Refused(
+        f"{place(position)}: a polygon has four points. Write it as [[x, y], [x, y], [x, y], [x, y]]."
+    )
+
+
+def _by_id(data: msgspec.Raw, schema: Any, name: str, entry: str) -> dict[Reference, Any]:
+    found: dict[Reference, Any] = {}
+    for count, entries in decode_list(
+        data, msgspec.json.Decoder(list[schema], strict=False).decode, name, entry
+    ):
+        for position, item in enumerate(entries):
+            if found.setdefault(item.id, item) != item:
+                raise Refused(f"{_place(name, entry, count, position)}: its id is taken. Give each its own.")
+        if len(found) > MAX_DISTINCT_NAMES:
+            raise Refused(f"{name} lists over {MAX_DISTINCT_NAMES:,} of `{entry}`. Keep only the split's.")
+    return found
+
+
+def _translated(
+    references: Sequence[Reference] | NDArray[np.int64], names: dict[Reference, Any], place: Place, key: str
+) -> list[Reference]:
+    sent = references.tolist() if isinstance(references, np.ndarray) else references
+    for number in {reference for reference in sent if isinstance(reference, int)} - names.keys():
+        raise Refused(
+            f"{place(sent.index(number))}: the id {quoted(number)} is not among the file's own `{key}`. "
+            "Add it there."
+        )
+    return [names.get(reference, reference) for reference in sent]
+
+
+def _place(name: str, entry: str, count: int, position: int) -> str:
+    return f"{name}, {entry} {count + position + 1:,}"

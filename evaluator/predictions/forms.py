@@ -1,0 +1,166 @@
+"""Tells from their content which files of an upload hold detections, and in which form."""
+
+import codecs
+import re
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import NamedTuple
+
+from evaluator.errors import Refused
+from evaluator.predictions.class_names import names_a_class
+from evaluator.predictions.coco import read_document, read_results
+from evaluator.predictions.darknet_json import read_darknet_json
+from evaluator.predictions.detection_table import (
+    HEADER,
+    detection_header,
+    missing_columns,
+    read_detection_table,
+)
+from evaluator.predictions.draft import Draft
+from evaluator.predictions.image_names import names_an_image
+from evaluator.predictions.unpacking import Member
+from evaluator.predictions.yolo_text import read_darknet_valid, read_yolo_text, text_stem
+from evaluator.splits.split import Catalogue
+from evaluator.text import encoding_of, printable
+
+_HEAD_BYTES = 4096
+_FORMS = (
+    f"Send COCO results as JSON, a table with the columns {HEADER}, YOLO text files, darknet's output, "
+    "or TORSO-21's YAML."
+)
+_JSON_LIST = re.compile(rb"\s*\[\s*(?:[\[\]{]|$)")
+_JSON_OBJECT = re.compile(rb"\s*\{")
+_JSON_LINES = re.compile(rb"\s*\{[^\n]*\}(?:\r?\n\{|\s*$)")
+_TORSO_JSON = re.compile(rb"""["']?images["']?\s*:\s*\{""")
+_TORSO_YAML = re.compile(rb"""^["']?images["']?[ \t]*:[ \t]*(?:[\r\n{#&]|$)""", re.MULTILINE)
+_NUMBER = rb"[ \t]+[-+.,\d]\S{0,40}"
+_YOLO_LINE = re.compile(rb"\s*\d\S{0,40}(?:%b){4}" % _NUMBER)
+_DARKNET_LINE = re.compile(rb"\s*\S[^\n]{0,200}?(?:%b){5}[ \t]*(?:[\r\n]|$)" % _NUMBER)
+_DARKNET_PREFIX = "comp4_det_test_"
+
+
+class _Candidate(NamedTuple):
+    members: Sequence[Member]
+    read: Callable[[], Draft]
+    certain: bool = True
+    """If not, it is read only for want of anything better, mostly to say what is wrong with it."""
+
+
+def read_draft(members: Sequence[Member], name: str, catalogue: Catalogue) -> tuple[Draft, list[str]]:
+    """The detections, and a notice of any files that were passed over."""
+    members = [as_utf8(member) for member in members]
+    candidates = _candidates(members, name, catalogue)
+    certain = [candidate for candidate in candidates if candidate.certain]
+    if len(certain) > 1:
+        raise Refused(
+            f"{name} holds several sets of predictions: {_paths([each.members[0] for each in certain])}. "
+            "Send just one."
+        )
+    if not candidates:
+        raise _nothing_found(members, name)
+    chosen = (certain or candidates)[0]
+    used = {id(member) for member in chosen.members}
+    unused = [member for member in members if id(member) not in used and member.data]
+    return chosen.read(), [f"These files were not read: {_paths(unused)}."] if unused else []
+
+
+def as_utf8(member: Member) -> Member:
+    encoding = encoding_of(member.data)
+    if encoding == "utf-8":
+        return member
+    if encoding == "utf-8-sig":
+        return member._replace(data=member.data.removeprefix(codecs.BOM_UTF8))
+    return member._replace(data=member.data.decode(encoding, errors="replace").encode())
+
+
+def _candidates(members: Sequence[Member], name: str, catalogue: Catalogue) -> list[_Candidate]:
+    candidates = []
+    per_image: list[Member] = []
+    per_class: list[tuple[Member, str]] = []
+    for member in members:
+        head, stem = member.data[:_HEAD_BYTES], text_stem(member)
+        is_text = stem != member.path
+        if is_text and names_an_image(stem, catalogue):
+            per_image.append(member)
+        elif document := _json_document(member, head):
+            candidates.append(document)
+        elif is_text and (class_name := _class_in_name(stem, head, catalogue)):
+            per_class.append((member, class_name))
+        elif is_text and _YOLO_LINE.match(head):
+            per_image.append(member)
+        elif document := _text_document(member):
+            candidates.append(document)
+    if per_image:
+        candidates.append(_Candidate(per_image, partial(read_yolo_text, per_image, name, catalogue)))
+    if per_class:
+        files = [member for member, _ in per_class]
+        candidates.append(_Candidate(files, partial(read_darknet_valid, per_class, name)))
+    return candidates
+
+
+def _json_document(member: Member, head: bytes) -> _Candidate | None:
+    data = member.data
+    is_list = bool(_JSON_LIST.match(data))
+    if not is_list and not _JSON_OBJECT.match(data):
+        return None
+    reader: Callable[[bytes, str], Draft] = read_darknet_json if b'"objects"' in head else read_results
+    if is_list:
+        return _Candidate([member], partial(reader, data, member.name))
+    if b"annotations" in data:
+        reader = _read_torso if _TORSO_JSON.search(head) else read_document
+        return _Candidate([member], partial(reader, data, member.name))
+    if _JSON_LINES.match(head) and re.search(rb'"(bbox|point|polygon|objects)"', head):
+        entries = data.replace(b"}\n{", b"},\n{").replace(b"}\r\n{", b"},\n{")
+        return _Candidate([member], partial(reader, b"[%b]" % entries, member.name))
+    return _Candidate([member], partial(_refuse_object, member.name), certain=False)
+
+
+def _text_document(member: Member) -> _Candidate | None:
+    if b"\0" in member.data[:_HEAD_BYTES]:
+        return None
+    if _TORSO_YAML.search(member.data):
+        return _Candidate([member], partial(_read_torso, member.data, member.name))
+    if header := detection_header(member.data):
+        read = partial(read_detection_table, member.data, member.name, header)
+        return _Candidate([member], read, certain=not missing_columns(header))
+    return None
+
+
+def _class_in_name(stem: str, head: bytes, catalogue: Catalogue) -> str | None:
+    """darknet names a file by a prefix, which users may change, and the class."""
+    base = stem.rpartition("/")[2]
+    if base.startswith(_DARKNET_PREFIX):
+        return base.removeprefix(_DARKNET_PREFIX)
+    if not _DARKNET_LINE.match(head):
+        return None
+    endings = (base[start:] for start in range(max(0, len(base) - 40), len(base)))
+    named = (ending for ending in endings if ending[0].isalnum() and names_a_class(ending, catalogue.classes))
+    return next(named, None if _YOLO_LINE.match(head) else base)
+
+
+def _read_torso(data: bytes, name: str) -> Draft:
+    from evaluator.predictions.torso_yaml import read_torso_yaml  # PyYAML is slow to import.
+
+    return read_torso_yaml(data, name)
+
+
+def _refuse_object(name: str) -> Draft:
+    raise Refused(
+        f"{name} is a JSON object without `annotations`, or is cut off before them. "
+        "Send a list of COCO results, or a whole COCO document."
+    )
+
+
+def _nothing_found(members: Sequence[Member], name: str) -> Refused:
+    if len(members) == 1 and not re.search(rb"\S", members[0].data):
+        return Refused(f"{members[0].name} is empty. To say that nothing was detected, send [].")
+    if len(members) == 1:
+        return Refused(
+            f"{members[0].name} is in no form that we know, or is a table without a header. {_FORMS}"
+        )
+    return Refused(f"{name} holds no predictions{f', only {_paths(members)}' if members else ''}. {_FORMS}")
+
+
+def _paths(members: Sequence[Member]) -> str:
+    shown = ", ".join(printable(member.path, 80) for member in members[:3])
+    return shown + (f" and {len(members) - 3:,} more" if len(members) > 3 else "")

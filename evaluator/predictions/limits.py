@@ -1,0 +1,17 @@
+"""How much one upload of predictions may hold."""
+
+MEGABYTE = 1 << 20
+
+MAX_UNPACKED_BYTES = 256 * MEGABYTE
+MAX_FILES = 100_000
+MAX_DETECTIONS = 3_000_000
+MAX_DISTINCT_NAMES = 500_000
+"""Of images or of classes."""
+MAX_ENTRY_BYTES = 4 * MEGABYTE
+"""One entry of a JSON list, or one line of text."""
+MAX_COORDINATE = 1e9
+"""Far past any image, and small enough for pixel positions to fit 32 bits."""
+
+# YAML is read whole, and some twenty times slower than JSON.
+MAX_YAML_BYTES = 64 * MEGABYTE
+MAX_YAML_COLLECTIONS = 2_500_000

@@ -1,0 +1,28 @@
+"""From decoded records to an array, without touching each number from Python."""
+
+from collections.abc import Sequence
+from typing import TypeVar
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+Record = TypeVar("Record")
+
+_FLOAT_MARK = 0xCB
+_encode = msgspec.msgpack.Encoder().encode
+
+
+def packed_floats(records: Sequence[Record], zeros: Record) -> NDArray[np.float64]:
+    """A row for each record. All have the shape of `zeros`, and hold floats alone.
+
+    MessagePack gives each such record the same length, with every float at a fixed place.
+    """
+    layout = _encode(zeros)
+    offsets = [position + 1 for position, byte in enumerate(layout) if byte == _FLOAT_MARK]
+    packed = _encode(records)
+    first = len(packed) - len(layout) * len(records)
+    rows = np.empty((len(records), len(offsets)))
+    for column, offset in enumerate(offsets if records else ()):
+        rows[:, column] = np.ndarray(len(records), ">f8", packed, first + offset, (len(layout),))
+    return rows

@@ -1,0 +1,82 @@
+"""Lines of text, a block at a time, and the numbers in them."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evaluator.errors import Refused
+from evaluator.predictions.limits import MAX_DETECTIONS, MAX_ENTRY_BYTES, MEGABYTE
+from evaluator.text import quoted
+
+BLOCK_BYTES = 64 * 1024
+_MAX_LINES = 2 * MAX_DETECTIONS + 1000
+"""Python's csv module on Windows puts an empty line after each row."""
+_LINE_END = re.compile(rb"\r*\n|\r")
+
+
+@dataclass(frozen=True, eq=False)
+class Places:
+    """Where each row of a batch was read."""
+
+    files: Sequence[str]
+    lines: NDArray[np.int32]
+
+    def __call__(self, position: int) -> str:
+        return f"{self.files[position if len(self.files) > 1 else 0]}, line {self.lines[position]:,}"
+
+
+def line_blocks(data: bytes, name: str) -> Iterator[tuple[list[str], Sequence[int]]]:
+    """The lines that are not blank, and their numbers."""
+    if len(data) > _MAX_LINES and max(data.count(b"\n"), data.count(b"\r")) > _MAX_LINES:
+        raise Refused(
+            f"{name} has more lines than the limit of {MAX_DETECTIONS // 10**6} million predictions."
+        )
+    start, first = 0, 1
+    while start < len(data):
+        cut = _LINE_END.search(data, start + BLOCK_BYTES, start + MAX_ENTRY_BYTES)
+        if not cut and len(data) - start > MAX_ENTRY_BYTES:
+            raise Refused(
+                f"{name}: a line is over the limit of {MAX_ENTRY_BYTES // MEGABYTE} MB. Break it up."
+            )
+        end = cut.end() if cut else len(data)
+        lines = data[start:end].decode(errors="replace").splitlines()
+        if all(map(str.strip, lines)):
+            yield lines, range(first, first + len(lines))
+        elif numbers := [number for number, line in enumerate(lines, first) if line.strip()]:
+            yield [lines[number - first] for number in numbers], numbers
+        start, first = end, first + len(lines)
+
+
+class NumberReader:
+    """Reads the numbers of one file, with a decimal point or a decimal comma but never both."""
+
+    def __init__(self) -> None:
+        self._marks: set[str] = set()
+
+    def __call__(self, cells: Sequence[str], place: Places, what: str) -> NDArray[np.float64]:
+        """An empty cell gives NaN."""
+        text = "\n".join(cells)
+        self._marks.update(mark for mark in ".," if mark in text)
+        if len(self._marks) > 1:
+            odd = next(
+                position for position, cell in enumerate(cells) if ("," if "," in text else ".") in cell
+            )
+            raise Refused(
+                f"{place(odd)}: {what} is {quoted(cells[odd])}, but the file has numbers with points and "
+                "with commas. Use one decimal mark, and no thousands separators."
+            )
+        plain = [cell.replace(",", ".") for cell in cells] if "," in text else cells
+        try:
+            return np.fromiter(map(float, plain), np.float64, len(plain))
+        except ValueError:
+            return np.array([_number(cell, place, position, what) for position, cell in enumerate(plain)])
+
+
+def _number(cell: str, place: Places, position: int, what: str) -> float:
+    try:
+        return float(cell.replace("−", "-").strip() or "nan")
+    except ValueError:
+        raise Refused(f"{place(position)}: {what} is {quoted(cell)}. Write a plain, finite number.") from None
