@@ -6,8 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from curation.scenes.camera import Floats, Orientation
+from curation.scenes.raycast import BOX, CYLINDER, SPHERE
 from curation.scenes.skeleton import KEYPOINTS, POINTS, Posture, Proportions, skeleton_of
-from curation.scenes.solids import BOX, CYLINDER, SPHERE, Solids, joined
+from curation.scenes.solids import Solids, joined
 from curation.scenes.venues import Colour
 
 TEAM_COLOURS = {"red": (205, 35, 40), "blue": (30, 75, 205)}

@@ -3,20 +3,20 @@
 import math
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
-from curation.scenes.camera import NEAR, Floats
-from curation.scenes.field import CIRCLE_RADIUS, LINE_WIDTH
-from curation.scenes.solids import BALL, CYLINDER, NET
-from curation.scenes.venues import HALL
+from curation.scenes.camera import Floats
+from evaluator.compiled import kernel
 
 Bytes = NDArray[np.uint8]
 Singles = NDArray[np.float32]
 Integers = NDArray[np.int64]
+Pair = tuple[float, float]
 Vector = tuple[float, float, float]
 Matrix = tuple[Vector, Vector, Vector]
 
+BOX, NET, CYLINDER, SPHERE, BALL = range(5)
+"""A net is a box with meshes, a cylinder runs along its third axis, and a ball is a sphere with patches."""
 BACKGROUND, LINE, TURF = range(3)
 LIGHT_CELL = 0.04
 """The side of a cell of the map of light on the ground, in metres."""
@@ -24,43 +24,67 @@ GRAIN_TILE = 256
 """The turf's texture repeats where a byte wraps around."""
 WALL_CELL = 0.04
 
-_BLADE = 0.005
+_BLADES = 200
+"""Of grass, per metre."""
 _MESH, _STRING = 0.1, 0.009
 _MISS = (math.inf, 0.0, 0.0, 0.0)
 
-# The cache holds the imported constants too, and is renewed only when this file changes.
-_compiled = njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract", "arcp", "nsz", "reassoc"})
 
-
-@_compiled
+@kernel
 def _held(m: Floats) -> Matrix:
     """A copy that can stay in registers, where an array is read again after every pixel written."""
     return (m[0, 0], m[0, 1], m[0, 2]), (m[1, 0], m[1, 1], m[1, 2]), (m[2, 0], m[2, 1], m[2, 2])
 
 
-@_compiled
+@kernel
 def _apply(matrix: Matrix, x: float, y: float, z: float) -> Vector:
     (a, b, c), (d, e, f), (g, h, i) = matrix
     return a * x + b * y + c * z, d * x + e * y + f * z, g * x + h * y + i * z
 
 
-@_compiled
+@kernel
 def _overlap(centre: float, reach: float, least: float, most: float) -> float:
     return max(0.0, min(centre + reach, most) - max(centre - reach, least))
 
 
-@_compiled
-def _paint(x: float, y: float, reach_x: float, reach_y: float, strokes: Floats) -> float:
-    """The share of a pixel's footprint, in the field's first quarter, that lines cover."""
+@kernel
+def _on_strokes(x: float, y: float, reach_x: float, reach_y: float, strokes: Floats) -> float:
+    """The share of a pixel's footprint, in the field's first quarter, that straight lines cover."""
     area = 0.0
     for i in range(len(strokes)):
         across = _overlap(x, reach_x, strokes[i, 0], strokes[i, 1])
         if across > 0:
             area = max(area, across * _overlap(y, reach_y, strokes[i, 2], strokes[i, 3]))
-    return area / (4 * reach_x * reach_y)
+    return area / (4 * reach_x * reach_y) if area else 0.0
 
 
-@_compiled
+@kernel
+def _on_circle(x: float, y: float, right: Pair, down: Pair, radii: Pair) -> float:
+    if x * x + y * y > 4 * radii[1] ** 2:
+        return 0.0
+    radius = math.sqrt(x * x + y * y) + 1e-9
+    reach = (abs(x * right[0] + y * right[1]) + abs(x * down[0] + y * down[1])) / (2 * radius) + 1e-9
+    return _overlap(radius, reach, radii[0], radii[1]) / (2 * reach)
+
+
+@kernel
+def _footprint(view: Matrix, t: float, slope_x: float, slope_y: float) -> tuple[Pair, Pair]:
+    """How far a point on the ground moves from one pixel to the next, right and down."""
+    (a, b, _), (d, e, _), (g, h, _) = view
+    return (t * (a - slope_x * g), t * (d - slope_y * g)), (t * (b - slope_x * h), t * (e - slope_y * h))
+
+
+@kernel
+def _wall_hit(eye: Vector, direction: Vector, hall: Pair) -> Vector:
+    """The depth, and the place along and up the wall. Opposite walls show different stretches."""
+    dx, dy, dz = direction
+    to_end = (hall[0] - eye[0] * math.copysign(1, dx)) / abs(dx)
+    to_side = (hall[1] - eye[1] * math.copysign(1, dy)) / abs(dy)
+    t, outward = (to_end, dx) if to_end < to_side else (to_side, dy)
+    return t, eye[0] + eye[1] + t * (dx + dy) + hall[0] * (4 if outward > 0 else 2), max(eye[2] + t * dz, 0.0)
+
+
+@kernel
 def _between(cells: Singles, x: float, y: float) -> float:
     column, row = int(x), int(y)
     a, b = x - column, y - row
@@ -69,12 +93,14 @@ def _between(cells: Singles, x: float, y: float) -> float:
     return float(upper * (1 - b) + lower * b)
 
 
-@_compiled
+@kernel
 def cast_room(
-    eye: Floats,
+    eye: Vector,
     rays: Floats,
-    turf_reach: Floats,
+    hall: Pair,
+    turf: Pair,
     strokes: Floats,
+    circle: Pair,
     colours: Floats,
     light: Singles,
     grain: Singles,
@@ -83,60 +109,47 @@ def cast_room(
     depth: Singles,
     ground: Bytes,
 ) -> None:
-    """Draws ground and walls. `colours` holds those of the floor, the lines and the turf."""
-    view = _held(rays)
+    """Draws the empty hall. `hall` and `turf` are half sides; `colours` are of floor, lines and turf."""
+    ceiling = (len(walls) - 1) * WALL_CELL
+    view, palette, per_height = _held(rays), _held(colours), 1 / eye[2]
     for row in range(image.shape[0]):
         for column in range(image.shape[1]):
             dx, dy, dz = _apply(view, column + 0.5, row + 0.5, 1.0)
             t = -eye[2] / min(dz, -1e-9)
             x, y = eye[0] + t * dx, eye[1] + t * dy
-            if abs(x) >= HALL[0] or abs(y) >= HALL[1]:
-                to_end = (HALL[0] - eye[0] * math.copysign(1, dx)) / abs(dx)
-                to_side = (HALL[1] - eye[1] * math.copysign(1, dy)) / abs(dy)
-                t = min(to_end, to_side)
-                # Equal steps along every wall; opposite walls show different stretches.
-                along = eye[0] + eye[1] + t * (dx + dy) + 2 * HALL[0]
-                along += 2 * HALL[0] * ((dx if to_end < to_side else dy) > 0)
-                up = min(int(max(eye[2] + t * dz, 0.0) / WALL_CELL), len(walls) - 1)
-                cell = min(int(along / WALL_CELL), walls.shape[1] - 1)
+            if abs(x) >= hall[0] or abs(y) >= hall[1]:
+                t, along, up = _wall_hit(eye, (dx, dy, dz), hall)
+                depth[row, column] = t if up < ceiling else (ceiling - eye[2]) / dz
+                course = min(int(up * (1 / WALL_CELL)), len(walls) - 1)
+                cell = min(int(along * (1 / WALL_CELL)), walls.shape[1] - 1)
                 for channel in range(3):
-                    image[row, column, channel] = walls[up, cell, channel]
-                depth[row, column], ground[row, column] = t, BACKGROUND
+                    image[row, column, channel] = walls[course, cell, channel]
                 continue
-            shade = _between(light, (x + HALL[0]) / LIGHT_CELL, (y + HALL[1]) / LIGHT_CELL)
-            surface, paint = BACKGROUND, 0.0
-            if abs(x) < turf_reach[0] and abs(y) < turf_reach[1]:
-                # How far the point on the ground moves from one pixel to the next, right and down.
-                slope_x, slope_y = dx / dz, dy / dz
-                xu, xv = t * (rays[0, 0] - slope_x * rays[2, 0]), t * (rays[0, 1] - slope_x * rays[2, 1])
-                yu, yv = t * (rays[1, 0] - slope_y * rays[2, 0]), t * (rays[1, 1] - slope_y * rays[2, 1])
-                reach_x, reach_y = (abs(xu) + abs(xv)) / 2, (abs(yu) + abs(yv)) / 2
-                paint = _paint(abs(x), abs(y), reach_x, reach_y, strokes)
-                if abs(x) < 2 * CIRCLE_RADIUS and abs(y) < 2 * CIRCLE_RADIUS:
-                    radius = math.sqrt(x * x + y * y) + 1e-9
-                    reach = (abs(x * xu + y * yu) + abs(x * xv + y * yv)) / (2 * radius) + 1e-9
-                    ring = _overlap(radius - CIRCLE_RADIUS, reach, -LINE_WIDTH / 2, LINE_WIDTH / 2)
-                    paint = max(paint, ring / (2 * reach))
+            shade = _between(light, (x + hall[0]) * (1 / LIGHT_CELL), (y + hall[1]) * (1 / LIGHT_CELL))
+            base, paint = palette[BACKGROUND], 0.0
+            if abs(x) < turf[0] and abs(y) < turf[1]:
+                right, down = _footprint(view, t, -dx * t * per_height, -dy * t * per_height)
+                reach_x, reach_y = (abs(right[0]) + abs(down[0])) / 2, (abs(right[1]) + abs(down[1])) / 2
+                straight = _on_strokes(abs(x), abs(y), reach_x, reach_y, strokes)
                 # Light adds up before the camera's gamma, which keeps thin white lines bright.
-                paint = math.sqrt(paint)
-                surface = LINE if paint > 0.5 else TURF
-                blade = grain[np.uint8(int(y / _BLADE + 4096)), np.uint8(int(x / _BLADE + 4096))]
-                shade *= 1 + blade * (1 - 0.5 * paint) / (1 + (reach_x + reach_y) / (3 * _BLADE))
-            base = BACKGROUND if surface == BACKGROUND else TURF
+                base, paint = palette[TURF], math.sqrt(max(straight, _on_circle(x, y, right, down, circle)))
+                ground[row, column] = LINE if paint > 0.5 else TURF
+                blade = grain[np.uint8(int(y * _BLADES + 4096)), np.uint8(int(x * _BLADES + 4096))]
+                shade *= 1 + blade * (1 - 0.5 * paint) / (1 + (reach_x + reach_y) * (_BLADES / 3))
             for channel in range(3):
-                colour = colours[base, channel] * (1 - paint) + colours[LINE, channel] * paint
+                colour = base[channel] * (1 - paint) + palette[LINE][channel] * paint
                 image[row, column, channel] = int(min(colour * shade, 255.0))
-            depth[row, column], ground[row, column] = t, surface
+            depth[row, column] = t
 
 
-@_compiled
+@kernel
 def _slab(origin: float, direction: float) -> tuple[float, float]:
     """Where a ray enters and leaves the space from −1 to 1 on one axis."""
     middle, half = -origin / (direction + 1e-12), 1 / abs(direction + 1e-12)
     return middle - half, middle + half
 
 
-@_compiled
+@kernel
 def _hit(shape: int, origin: Vector, direction: Vector) -> tuple[float, float, float, float]:
     """Where a ray enters a unit shape, and the normal there."""
     (ox, oy, oz), (dx, dy, dz) = origin, direction
@@ -158,20 +171,21 @@ def _hit(shape: int, origin: Vector, direction: Vector) -> tuple[float, float, f
         leave = min(leave, leave_z)
         if enter_z > enter:
             enter, nx, ny, nz = enter_z, 0.0, 0.0, -dz
-    return (enter, nx, ny, nz) if NEAR <= enter <= leave else _MISS
+    return (enter, nx, ny, nz) if 0 < enter <= leave else _MISS
 
 
-@_compiled
+@kernel
 def _on_patch(x: float, y: float, z: float) -> bool:
     """The ball's twelve dark patches lie at the corners of an icosahedron."""
     x, y, z = abs(x), abs(y), abs(z)
     return max(0.526 * x + 0.851 * y, 0.526 * y + 0.851 * z, 0.526 * z + 0.851 * x) > 0.955
 
 
-@_compiled
+@kernel
 def cast_solids(
-    eye: Floats,
+    eye: Vector,
     rays: Floats,
+    near: float,
     sun: Floats,
     shapes: Integers,
     centres: Floats,
@@ -194,7 +208,7 @@ def cast_solids(
             for column in range(windows[i, 0], windows[i, 2]):
                 dx, dy, dz = _apply(view, column + 0.5, row + 0.5, 1.0)
                 t, nx, ny, nz = _hit(shape, origin, _apply(inverse, dx, dy, dz))
-                if t == math.inf or eye[2] + t * dz < 0:
+                if not near <= t < math.inf or eye[2] + t * dz < 0:
                     continue
                 if shape == NET:
                     across, up = (eye[0] + eye[1] + t * (dx + dy)) / _MESH, (eye[2] + t * dz) / _MESH

@@ -9,8 +9,8 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from curation.scenes import raycast
-from curation.scenes.camera import Floats, Orientation
-from curation.scenes.field import HALF_LENGTH, HALF_WIDTH
+from curation.scenes.camera import NEAR, Floats, Orientation
+from curation.scenes.field import CIRCLE_RADIUS, HALF_LENGTH, HALF_WIDTH, LINE_WIDTH
 from curation.scenes.raycast import LIGHT_CELL, WALL_CELL, Bytes, Integers, Singles
 from curation.scenes.scene import Scene, Thing
 from curation.scenes.solids import joined
@@ -46,7 +46,7 @@ class Frame:
 def render(scene: Scene, rng: Generator) -> Frame:
     """The same state of `rng` gives the same lighting and walls, so a clip can keep them."""
     venue, camera, things = scene.venue, scene.camera, scene.things()
-    width, height = camera.size
+    (width, height), eye = camera.size, tuple(camera.position.tolist())
     tint = np.array(venue.light) * rng.uniform(0.8, 1.15) * rng.uniform(0.96, 1.04, 3)
     sun = Orientation(rng.uniform(0, 2 * np.pi), -rng.uniform(0.6, 1.2)).matrix[:, 0].copy()
     turf = np.array(venue.turf) * rng.uniform((0.85, 0.95, 0.85), (1.08, 1.08, 1.15))
@@ -54,10 +54,12 @@ def render(scene: Scene, rng: Generator) -> Frame:
     image, depth = np.empty((height, width, 3), np.uint8), np.empty((height, width), np.float32)
     ground, instances, scratch = np.zeros((3, height, width), np.uint8)
     raycast.cast_room(
-        camera.position,
+        eye,
         camera.rays,
-        np.array([HALF_LENGTH, HALF_WIDTH]) + venue.field.border,
+        HALL,
+        (HALF_LENGTH + venue.field.border, HALF_WIDTH + venue.field.border),
         venue.field.strokes,
+        (CIRCLE_RADIUS - LINE_WIDTH / 2, CIRCLE_RADIUS + LINE_WIDTH / 2),
         np.array([venue.floor, lines, turf]) * tint,
         _ground_light(rng, venue, things),
         _grain(venue.grain),
@@ -70,8 +72,9 @@ def render(scene: Scene, rng: Generator) -> Frame:
     owners = np.repeat(np.arange(1, len(things) + 1, dtype=np.uint8), [len(t.solids.shapes) for t in things])
     silhouettes = np.zeros(len(things) + 1, np.int64)
     raycast.cast_solids(
-        camera.position,
+        eye,
         camera.rays,
+        NEAR,
         sun,
         solids.shapes,
         solids.centres,

@@ -10,9 +10,10 @@ from numpy.random import Generator
 from curation.scenes.camera import Camera, Floats, Orientation
 from curation.scenes.field import HALF_LENGTH, HALF_WIDTH
 from curation.scenes.figures import BUILDS, HUMAN, TEAM_COLOURS, Body, Build, Figure
+from curation.scenes.raycast import BOX
 from curation.scenes.scene import Ball, Robot, Scene
 from curation.scenes.skeleton import MOTIONS, Posture, posture_at
-from curation.scenes.solids import BOX, Solids
+from curation.scenes.solids import Solids
 from curation.scenes.venues import HALL, Colour, Venue
 
 

@@ -9,7 +9,8 @@ import numpy as np
 from curation.scenes.camera import Camera, Floats, Orientation
 from curation.scenes.field import HALF_LENGTH, Field
 from curation.scenes.figures import Figure
-from curation.scenes.solids import BALL, CYLINDER, NET, Solids, joined, solid
+from curation.scenes.raycast import BALL, CYLINDER, NET
+from curation.scenes.solids import Solids, joined, solid
 from curation.scenes.venues import Venue
 
 _WHITE = (245, 245, 245)

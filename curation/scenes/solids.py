@@ -8,9 +8,6 @@ from numpy.typing import ArrayLike, NDArray
 
 from curation.scenes.camera import Floats
 
-BOX, NET, CYLINDER, SPHERE, BALL = range(5)
-"""A net is a box with meshes, a cylinder runs along its third axis, and a ball is a sphere with patches."""
-
 
 class Solids(NamedTuple):
     shapes: NDArray[np.int64]

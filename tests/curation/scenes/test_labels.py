@@ -9,11 +9,11 @@ from curation.scenes.camera import Camera, Orientation
 from curation.scenes.field import FIELDS
 from curation.scenes.figures import NAO, Body, Figure
 from curation.scenes.labels import labels_of
-from curation.scenes.raycast import LINE, TURF
+from curation.scenes.raycast import BOX, LINE, TURF
 from curation.scenes.render import render
 from curation.scenes.scene import Ball, Robot, Scene
 from curation.scenes.skeleton import Posture
-from curation.scenes.solids import BOX, solid
+from curation.scenes.solids import solid
 from curation.scenes.venues import SIMULATOR
 
 RADIUS = SIMULATOR.field.ball_radius
@@ -50,6 +50,10 @@ def test_a_ball_straight_ahead_has_the_box_and_depth_of_its_sphere():
     assert ball.vector == [[320 - reach, 240 - reach], [320 + reach, 240 + reach]]
     assert (ball.in_image, ball.concealed) == (True, False)
     assert frame.depth[240, 320] == pytest.approx(1 - RADIUS, abs=1e-3)
+
+
+def test_the_ceiling_has_its_own_depth():
+    assert np.allclose(frame_of((0, 0, 0.96), pitch=-math.pi / 2).depth, 3)
 
 
 def test_a_half_covered_ball_is_concealed_and_its_box_hugs_the_rest():
