@@ -74,7 +74,7 @@ def _count_up(
 
 @kernel
 def _steps_reached(recall: float) -> float:
-    """How many of the recall steps 0.01, 0.02, … 1 are reached, with the rounding of `linspace(0, 1, 101)`."""
+    """How many of the recall steps 0.01, 0.02, … 1 are reached, rounded as in `linspace(0, 1, 101)`."""
     nearest: float = np.rint(recall * 100)
     return nearest if recall >= nearest * 0.01 else nearest - 1
 

@@ -112,7 +112,7 @@ class Resamples:
 def paired_interval(
     a: Resamples, b: Resamples, observed_difference: float, metric: str, class_name: str | None = None
 ) -> tuple[float, float] | None:
-    """The 95% interval of a minus b, two entries on the same images. If it holds 0, they can't be told apart."""
+    """The 95% interval of a minus b, both on the same images. If it holds 0, they can't be told apart."""
     differences = a.values(metric, class_name) - b.values(metric, class_name)
     low, high = basic_intervals(np.array(observed_difference), differences, lowest=-1)
     return None if np.isnan(low) else (float(low), float(high))

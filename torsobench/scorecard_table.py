@@ -9,6 +9,7 @@ from rich.table import Table as RichTable
 from rich.text import Text
 
 from evaluator.scorecard_types import Scorecard, Table
+from evaluator.text import printable
 from evaluator.tracks import get_track
 from evaluator.tracks.protocol import Metric
 
@@ -73,7 +74,7 @@ def _table(title: str, note: str, headings: Iterable[str]) -> RichTable:
     table = RichTable(
         title=_plain(title, "bold"),
         title_justify="left",
-        caption=_plain(note + "\n", "dim"),
+        caption=_plain(note, "dim") + "\n",
         caption_justify="left",
         box=box.HORIZONTALS,
         padding=(0, 1, 0, 0),
@@ -94,4 +95,4 @@ def _figure(value: Any, unit: str = "fraction") -> str:
 
 def _plain(text: str, style: str = "") -> Text:
     """Names come from users' files: neither markup nor escape sequences in them may take effect."""
-    return Text("".join(char if char.isprintable() or char == "\n" else "�" for char in text), style)
+    return Text(printable(text, len(text)), style)

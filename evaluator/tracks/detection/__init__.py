@@ -43,8 +43,8 @@ class DetectionTrack:
     default_metric = "ap50"
     rules: tuple[str, ...] = ("paper", "torso-script")
     label_guide: tuple[str, ...] = (
-        "Balls and robots are labelled with a box. A goalpost or a crossbar is labelled with its four corners, "
-        "and AP uses the box around them.",
+        "Balls and robots are labelled with a box. A goalpost or a crossbar is labelled with its four "
+        "corners, and AP uses the box around them.",
         "An L-, T- or X-intersection is a point. For scoring it becomes a box around that point, 5% of the "
         "image's width by 5% of its height. Penalty marks and the centre point count as X-intersections.",
         "Things off the field have no label, and neither have the feet of the robot that took the image. "
@@ -52,8 +52,8 @@ class DetectionTrack:
     )
     example_prediction = (
         "[\n"
-        '  {"image_id": "frame0001.png", "category_id": 1, "bbox": [312.0, 240.5, 41.0, 40.0], "score": 0.97},\n'
-        '  {"image_id": "frame0001.png", "category_id": 3, "bbox": [88.0, 61.0, 95.5, 210.0], "score": 0.81}\n'
+        '  {"image_id": "frame1.png", "category_id": 1, "bbox": [312.0, 240.5, 41.0, 40.0], "score": 0.97},\n'
+        '  {"image_id": "frame1.png", "category_id": 3, "bbox": [88.0, 61.0, 95.5, 210.0], "score": 0.81}\n'
         "]\n"
     )
 

@@ -17,6 +17,8 @@ WORKING_THRESHOLD = 0.25
 """A detection is confident if its score is above this."""
 MATCH_OVERLAP = 0.5
 NEAR_OVERLAP = 0.1
+LABEL_GROUPS = ("blurred", "concealed", "small", "large")
+_SMALL_AREA, _LARGE_AREA = 32**2, 96**2
 
 
 class Verdict(IntEnum):
@@ -113,3 +115,31 @@ class Judgement:
         """By image, class and verdict."""
         rows, kinds, _ = self.verdicts
         return np.stack([self.tally(self.detections, rows[kinds == kind]) for kind in Verdict], axis=-1)
+
+    @cached_property
+    def label_groups(self) -> dict[str, NDArray[np.bool_]]:
+        """A flag per label. A point's box is made up, so it is neither small nor large."""
+        labels = self.labels
+        areas = np.where(labels.is_point, np.nan, labels.boxes[:, 2] * labels.boxes[:, 3])
+        groups = labels.blurred, labels.concealed, areas < _SMALL_AREA, areas >= _LARGE_AREA
+        return {name: group & ~labels.crowd for name, group in zip(LABEL_GROUPS, groups, strict=True)}
+
+    @cached_property
+    def tallies(self) -> dict[str, NDArray[np.float64]]:
+        """The sums behind the figures at the working threshold, each by image and class."""
+        rows, _, label_rows = self.verdicts
+        at_point = np.append(self.labels.is_point, False)[label_rows]
+        points = label_rows[at_point]
+        offsets = self.detections.boxes[rows[at_point]] - self.labels.boxes[points]
+        distances = np.hypot(*(offsets[:, :2] + offsets[:, 2:] / 2).T)
+        tallies = {
+            "labels": self.label_counts,
+            "found": self.verdict_counts[..., Verdict.FOUND],
+            "false positives": self.verdict_counts[..., FALSE_POSITIVES].sum(axis=-1),
+            "found points": self.tally(self.labels, points),
+            "distance": self.tally(self.labels, points, distances),
+        }
+        for name, group in self.label_groups.items():
+            tallies[name] = self.tally(self.labels, group)
+            tallies[f"found {name}"] = self.tally(self.labels, group & self.found)
+        return tallies

@@ -72,7 +72,7 @@ def rank(
         *(taken, seen, overlaps),
         ranking,
     )
-    return Ranking(ranking.class_starts.cumsum(), *(column[:kept] for column in ranking[1:]))
+    return Ranking._make([ranking.class_starts.cumsum(), *(column[:kept] for column in ranking[1:])])
 
 
 def _order(detections: Detections) -> NDArray[np.int64]:

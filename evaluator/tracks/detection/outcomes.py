@@ -12,6 +12,7 @@ from evaluator.scorecard_types import Details
 from evaluator.splits.object_labels import ObjectLabels
 from evaluator.splits.split import Split
 from evaluator.splits.torso_classes import geometry_of
+from evaluator.tracks.detection.details import details
 from evaluator.tracks.detection.judgement import FALSE_POSITIVES, Judgement, Verdict
 from evaluator.tracks.protocol import Figures, Mask, Shape, Weights
 from evaluator.weighted_sums import ratio, weighted_sums
@@ -51,16 +52,12 @@ class DetectionOutcomes:
         return counts
 
     def details(self, mask: Mask, classes: Sequence[str], *, hidden: bool) -> Details:
-        return {"tables": {}, "curves": {}, "hints": []}
+        return details(self._judgement, mask, class_rows_of(self._split, classes), hidden=hidden)
 
     def mistakes(self, classes: Sequence[str]) -> NDArray[np.float64]:
         """Missed labels plus false positives, at the working threshold."""
-        counts = self._judgement.verdict_counts
-        wrong = (
-            self._judgement.label_counts
-            - counts[..., Verdict.FOUND]
-            + counts[..., FALSE_POSITIVES].sum(axis=-1)
-        )
+        tallies = self._judgement.tallies
+        wrong = tallies["labels"] - tallies["found"] + tallies["false positives"]
         mistakes: NDArray[np.float64] = wrong[:, class_rows_of(self._split, classes)].sum(axis=1)
         return mistakes
 
@@ -69,7 +66,7 @@ class DetectionOutcomes:
         labels, detections = self._judgement.labels, self._judgement.detections
         class_rows = class_rows_of(self._split, classes)
         shapes = []
-        for label in np.flatnonzero(labels.image_rows == row):
+        for label in np.flatnonzero(labels.image_rows == row).tolist():
             if labels.class_rows[label] in class_rows:
                 outcome = (
                     "crowd" if labels.crowd[label] else "found" if self._judgement.found[label] else "missed"

@@ -57,7 +57,7 @@ def _cells_with_polygons(shapes: Shapes) -> NDArray[np.int64]:
 
 
 def _opencv_iou(sides: tuple[Shapes, Shapes], cell: int, images: Images, image: int) -> float:
-    """These rules define a polygon by what OpenCV paints, so OpenCV paints it, on a window around the shapes."""
+    """These rules define a polygon by what OpenCV paints. It does so on a window around the shapes."""
     outlines = [
         [_outline(shapes, row) for row in range(shapes.starts[cell], shapes.starts[cell + 1])]
         for shapes in sides

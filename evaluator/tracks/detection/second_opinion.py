@@ -49,7 +49,7 @@ def _as_coco(split: Split, mask: Mask, objects: ObjectLabels | Detections, **ext
     }
     kept = mask[objects.image_rows]
     rows = zip(*(column[kept].tolist() for column in columns.values()), strict=True)
-    annotations = [dict(zip(columns, row, strict=True)) for row in rows]
+    annotations: list[dict[str, Any]] = [dict(zip(columns, row, strict=True)) for row in rows]
     for number, annotation in enumerate(annotations, 1):
         annotation.update(id=number, area=annotation["bbox"][2] * annotation["bbox"][3])
     coco = COCO()

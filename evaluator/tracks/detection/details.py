@@ -1,0 +1,163 @@
+"""What a scorecard says beyond AP and IoU: figures at a threshold, kinds of error, curves and hints."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evaluator.disclosure import MIN_GROUP, safe_groups
+from evaluator.resampling import basic_intervals, resample
+from evaluator.scorecard import as_weights, named_intervals, named_scores
+from evaluator.scorecard_types import Curves, Details, Table
+from evaluator.tracks.detection.detail_tables import LAYOUTS, Layout
+from evaluator.tracks.detection.hints import hints
+from evaluator.tracks.detection.judgement import FALSE_POSITIVES, LABEL_GROUPS, Judgement
+from evaluator.tracks.detection.thresholds import Sweep
+from evaluator.tracks.protocol import Mask, Weights
+from evaluator.weighted_sums import ratio, weighted_sums
+
+ByClass = NDArray[np.float64]
+
+_COARSE_STEPS = 20
+"""Of hidden labels, thresholds and recalls that follow the ranking are given in steps of 0.05."""
+_UNBOUNDED = ("false_positives_per_image", "pixel_error")
+_HIDDEN_NOTE = f" Figures that would rest on fewer than {MIN_GROUP} hidden labels or detections are left out."
+
+
+def details(judgement: Judgement, mask: Mask, class_rows: Sequence[int], *, hidden: bool) -> Details:
+    figures = _DetailFigures(judgement, mask, list(class_rows), hidden)
+    return {
+        "tables": {key: figures.table(layout) for key, layout in LAYOUTS.items()},
+        "curves": {"precision_recall": figures.curves()},
+        "hints": hints(judgement, mask, class_rows, hidden=hidden),
+    }
+
+
+class _DetailFigures:
+    def __init__(self, judgement: Judgement, mask: Mask, class_rows: list[int], hidden: bool) -> None:
+        self._judgement, self._mask, self._class_rows, self._hidden = judgement, mask, class_rows, hidden
+        self._names = [judgement.split.classes[row].name for row in class_rows]
+        self._sweeps = [Sweep.of(judgement, row, mask) for row in class_rows]
+        self._tallies = np.stack([tally[:, class_rows] for tally in judgement.tallies.values()], axis=1)
+        self._totals = {key: sums[:, 0] for key, sums in self._sums(as_weights(mask)).items()}
+        self._values, self._intervals = self._estimate()
+        self._values |= self._errors() | self._best_thresholds()
+        if hidden:
+            self._coarsen()
+            self._withhold_small_groups()
+
+    def table(self, layout: Layout) -> Table:
+        keys = [column["key"] for column in layout.columns]
+        values = np.stack([self._values[key] for key in keys], axis=1)
+        with_intervals = [key for key in keys if key in self._intervals]
+        return {
+            "title": layout.title,
+            "note": layout.note + _HIDDEN_NOTE * self._hidden,
+            "chart": layout.chart,
+            "columns": [column.copy() for column in layout.columns],
+            "rows": {name: named_scores(keys, row) for name, row in zip(self._names, values, strict=True)},
+            "intervals": {
+                name: named_intervals(
+                    with_intervals, np.array([self._intervals[key][at] for key in with_intervals])
+                )
+                for at, name in enumerate(self._names)
+            },
+        }
+
+    def curves(self) -> Curves:
+        recalls = np.linspace(0, 1, (_COARSE_STEPS if self._hidden else 100) + 1)
+        shown = self._is_ranking_safe() if self._hidden else self._totals["labels"] > 0
+        lines = {
+            name: sweep.precision_at(recalls, labels).round(2 if self._hidden else 4).tolist()
+            for name, sweep, labels, is_shown in zip(
+                self._names, self._sweeps, self._totals["labels"], shown, strict=True
+            )
+            if is_shown
+        }
+        title = "Precision and recall at a box overlap of 0.50"
+        return Curves(
+            title=title, x_label="Recall", y_label="Precision", x=recalls.round(2).tolist(), lines=lines
+        )
+
+    def _sums(self, weights: Weights) -> dict[str, NDArray[np.float64]]:
+        return dict(zip(self._judgement.tallies, weighted_sums(self._tallies, weights), strict=True))
+
+    def _rates(self, weights: Weights) -> dict[str, NDArray[np.float64]]:
+        """The figures that have intervals, each by class and weighting."""
+        sums = self._sums(weights)
+        return {
+            "precision": ratio(sums["found"], sums["found"] + sums["false positives"]),
+            "recall": ratio(sums["found"], sums["labels"]),
+            "false_positives_per_image": ratio(sums["false positives"], weights.sum(axis=0, dtype=float)),
+            "pixel_error": ratio(sums["distance"], sums["found points"]),
+            "recall_at_99_precision": np.array(
+                [
+                    sweep.recall_at_99(labels, weights)
+                    for sweep, labels in zip(self._sweeps, sums["labels"], strict=True)
+                ]
+            ),
+            **{group: ratio(sums[f"found {group}"], sums[group]) for group in LABEL_GROUPS},
+        }
+
+    def _estimate(self) -> tuple[dict[str, ByClass], dict[str, NDArray[np.float64]]]:
+        values = {key: rate[:, 0] for key, rate in self._rates(as_weights(self._mask)).items()}
+        resampled = resample(
+            self._judgement.split.images,
+            self._mask,
+            lambda weights: np.array(list(self._rates(weights).values())),
+        )
+        intervals = {
+            key: basic_intervals(values[key], draws, highest=np.inf if key in _UNBOUNDED else 1)
+            for key, draws in zip(values, resampled, strict=True)
+        }
+        return values, intervals
+
+    def _errors(self) -> dict[str, ByClass]:
+        counts = self._judgement.verdict_counts[self._mask].sum(axis=0)[self._class_rows]
+        missed = self._totals["labels"] - self._totals["found"]
+        return {"missed": missed, **{kind.name.lower(): counts[:, kind] for kind in FALSE_POSITIVES}}
+
+    def _best_thresholds(self) -> dict[str, ByClass]:
+        grid = np.arange(_COARSE_STEPS + 1) / _COARSE_STEPS if self._hidden else None
+        best = [
+            sweep.best_threshold(labels, grid) if labels else (np.nan, np.nan)
+            for sweep, labels in zip(self._sweeps, self._totals["labels"], strict=True)
+        ]
+        return dict(zip(("best_threshold", "best_f1"), np.array(best).T, strict=True))
+
+    def _coarsen(self) -> None:
+        """An exact recall at 99% precision would tell a team which detection is its first wrong one."""
+        key = "recall_at_99_precision"
+        self._values[key] = np.floor((self._values[key] * _COARSE_STEPS).round(9)) / _COARSE_STEPS
+        low, high = (self._intervals[key].T * _COARSE_STEPS).round(9)
+        self._intervals[key] = np.column_stack([np.floor(low), np.ceil(high)]) / _COARSE_STEPS
+        self._values["best_f1"] = self._values["best_f1"].round(2)
+        for figures in (self._values, self._intervals):
+            figures["pixel_error"] = figures["pixel_error"].round(1)
+
+    def _withhold_small_groups(self) -> None:
+        totals = self._totals
+        confident = totals["found"] + totals["false positives"]
+        is_safe = _none_or_enough(totals["labels"]) & _none_or_enough(confident)
+        shown = dict.fromkeys(self._values, is_safe)
+        shown |= {column["key"]: self._is_ranking_safe() for column in LAYOUTS["thresholds"].columns}
+        shown["pixel_error"] = is_safe & _none_or_enough(totals["found points"])
+        shown |= dict(zip(LABEL_GROUPS, is_safe & self._safe_label_groups(), strict=True))
+        for figures in (self._values, self._intervals):
+            for key, values in figures.items():
+                values[~shown[key]] = np.nan
+
+    def _is_ranking_safe(self) -> NDArray[np.bool_]:
+        detections = np.array([len(sweep.scores) for sweep in self._sweeps], float)
+        return (self._totals["labels"] >= MIN_GROUP) & _none_or_enough(detections)
+
+    def _safe_label_groups(self) -> NDArray[np.bool_]:
+        """By group and class."""
+        labels, groups = self._judgement.labels, self._judgement.label_groups.values()
+        counted = self._mask[labels.image_rows] & ~labels.crowd
+        wholes = (counted & (labels.class_rows == row) for row in self._class_rows)
+        return np.array([safe_groups([group[whole] for group in groups]) for whole in wholes]).T
+
+
+def _none_or_enough(counts: ByClass) -> NDArray[np.bool_]:
+    return np.logical_or(counts == 0, counts >= MIN_GROUP)
