@@ -1,0 +1,1 @@
+"""People, teams and what each may do."""

@@ -1,0 +1,43 @@
+"""Puts the web application together."""
+
+from pathlib import Path
+from typing import Any
+
+from flask import Flask, Response
+
+import templates
+from server import error_pages, openapi, web
+from server.competition import api as competition_api
+from server.leaderboard import api as leaderboard_api
+from server.site import Site
+from server.submissions import api as submissions_api
+
+MAX_ORDINARY_REQUEST_BYTES = 1 << 20
+
+BLUEPRINTS = (
+    competition_api.api,
+    leaderboard_api.api,
+    submissions_api.api,
+)
+
+
+def create_app(site: Site) -> Flask:
+    folder = Path(templates.__file__).parent
+    app = Flask(__name__, template_folder=folder, static_folder=folder / "static")
+    app.extensions["site"] = site
+    app.secret_key = site.secret_key
+    app.config["MAX_CONTENT_LENGTH"] = MAX_ORDINARY_REQUEST_BYTES
+    app.request_class = web.UploadRequest
+    app.url_map.converters["id"] = web.IdConverter
+    app.teardown_appcontext(web.close_db)
+    error_pages.register(app)
+    for blueprint in BLUEPRINTS:
+        app.register_blueprint(blueprint)
+
+    @app.get("/api/v1/openapi.json")
+    @openapi.operation({200: dict[str, Any]})
+    def get_openapi() -> Response:
+        """This document."""
+        return web.json_response(openapi.document(app))
+
+    return app

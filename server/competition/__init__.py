@@ -1,0 +1,1 @@
+"""The rules, the splits and the phases."""

@@ -1,0 +1,151 @@
+"""Makes the competition what competition.toml says: all of it, or nothing."""
+
+import contextlib
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+from sqlalchemy import select
+
+from evaluator.errors import Refused
+from evaluator.text import decode_text
+from evaluator.tracks import DEFAULT_TRACK
+from server import clock
+from server.audit import services as audit
+from server.competition import exposure, importing, phase_changes
+from server.competition.importing import ReadSplit
+from server.competition.models import Competition, Phase, SplitVersion
+from server.competition.rules import CompetitionRules, read_rules
+from server.database import Db
+
+SplitUse = tuple[str, str]
+"""A split's name and a track."""
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The file and its splits, read before the writer's lock is taken."""
+
+    name: str
+    text: str
+    folder: Path
+    rules: CompetitionRules
+    reads: dict[SplitUse, ReadSplit]
+
+
+@dataclass
+class Outcome:
+    changes: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+
+class _OnlyLooking(Exception):
+    pass
+
+
+def plan(data: bytes, name: str, folder: Path) -> Plan:
+    rules = read_rules(data, name)
+    uses = {
+        (split, phase.track)
+        for phase in rules.phases.values()
+        for split in (phase.split, phase.practice)
+        if split
+    }
+    uses |= {(split, DEFAULT_TRACK) for split in rules.splits.keys() - {split for split, _ in uses}}
+    reads = {
+        (split, track): importing.read_split(folder / Path(rules.splits[split].path).expanduser(), track)
+        for split, track in sorted(uses)
+    }
+    return Plan(name, decode_text(data, name), folder.resolve(), rules, reads)
+
+
+def preview(db: Db, plan: Plan) -> Outcome:
+    """Applies the file and takes it back, so that the preview cannot differ from the real thing."""
+    with contextlib.suppress(_OnlyLooking), db.writing():
+        outcome = _settle(db, plan)
+        raise _OnlyLooking
+    return outcome
+
+
+def apply(db: Db, plan: Plan, actor: str) -> Outcome:
+    preview(db, plan)
+    for read in plan.reads.values():
+        read.store(db.site.files)
+    with db.writing():
+        outcome = _settle(db, plan)
+        if outcome.changes:
+            audit.record(db, actor, "applied", plan.name, changes=outcome.changes, text=plan.text)
+    return outcome
+
+
+def _settle(db: Db, plan: Plan) -> Outcome:
+    outcome = Outcome()
+    try:
+        _settle_competition(db, plan, outcome)
+        exposure.forget_future(db)
+        versions = _settle_splits(db, plan, outcome)
+        _settle_phases(db, plan, versions, outcome)
+    except Refused as refusal:
+        raise Refused(f"{plan.name}, {refusal}") from None
+    return outcome
+
+
+def _settle_competition(db: Db, plan: Plan, outcome: Outcome) -> None:
+    competition = db.get(Competition, 1)
+    if competition is None:
+        competition = Competition(id=1)
+        db.add(competition)
+        outcome.changes.append(f"New competition: {plan.rules.name}")
+    else:
+        keys = ("name", "description", "notice", "open_registration")
+        outcome.changes += phase_changes.differences("Competition", competition.rules, plan.rules, keys)
+    competition.rules, competition.text = plan.rules, plan.text
+    competition.folder, competition.applied_at = str(plan.folder), clock.now()
+
+
+def _settle_splits(db: Db, plan: Plan, outcome: Outcome) -> dict[SplitUse, SplitVersion]:
+    versions = {}
+    opened = [(name, read) for (name, _), read in plan.reads.items() if plan.rules.splits[name].open_labels]
+    for (name, track), read in plan.reads.items():
+        split, changes = importing.settle_split(db, name, plan.rules.splits[name])
+        versions[name, track], more_changes = importing.settle_version(db, split, read)
+        outcome.changes += changes + more_changes
+        if split.open_labels:
+            everything = np.ones(len(read.split.images), np.bool_)
+            exposure.expose(db, name, read, everything, f"splits.{name} opens their labels", None)
+            continue
+        exposure.require_disjoint(name, read, opened)
+        if count := exposure.count_torso_images(read):
+            outcome.warnings.append(
+                f"Split {name} is hidden, but {count:,} of its images are TORSO-21's, whose images and labels "
+                "are published. A fair qualification needs fresh recordings."
+            )
+    return versions
+
+
+def _settle_phases(db: Db, plan: Plan, versions: dict[SplitUse, SplitVersion], outcome: Outcome) -> None:
+    for phase in db.scalars(select(Phase).where(Phase.slug.not_in(plan.rules.phases))).all():
+        outcome.changes.append(phase_changes.remove(db, phase))
+    unseen = []
+    for position, (slug, rules) in enumerate(plan.rules.phases.items()):
+        read = plan.reads[rules.split, rules.track]
+        wanted = phase_changes.WantedPhase(
+            slug=slug,
+            position=position,
+            rules=rules,
+            profile=plan.rules.profile_of(rules),
+            read=read,
+            version=versions[rules.split, rules.track],
+            practice=versions[rules.practice, rules.track] if rules.practice else None,
+        )
+        outcome.changes += phase_changes.settle(db, wanted)
+        if rules.publish_images:
+            exposure.expose(db, rules.split, read, wanted.mask, f"phases.{slug} publishes them", rules.opens)
+        if rules.models_only and not wanted.version.split.open_labels:
+            unseen.append(wanted)
+        elif rules.models_only:
+            outcome.warnings.append(f"Phase {slug} runs models on a split whose labels are open to all.")
+        if missing := wanted.missing_images:
+            outcome.warnings.append(f"Phase {slug}: {missing}")
+    for wanted in unseen:
+        exposure.require_unseen(db, wanted.slug, wanted.rules.split, wanted.read, wanted.mask)

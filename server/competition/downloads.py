@@ -1,0 +1,76 @@
+"""What teams may download of a phase: its images and their list."""
+
+import zipfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from evaluator.predictions.listing import published_name, write_listing
+from evaluator.splits.split import Catalogue, Images
+from server.competition import loaded, schedule
+from server.competition.image_metadata import without_metadata
+from server.competition.models import Phase
+from server.database import Db
+from server.errors import NotFound
+from server.files import publish
+
+
+def listing(db: Db, phase: Phase) -> bytes:
+    catalogue, _ = _published(db, phase)
+    return write_listing(catalogue, phase.rules.track)
+
+
+def archive(db: Db, phase: Phase) -> Path:
+    """A zip of the images and their list, made at the first request."""
+    catalogue, files = _published(db, phase)
+    if None in files:
+        raise NotFound(f"The images of phase {phase.slug} are not on this server. Ask the organizers.")
+    files_store, track, round_ = db.site.files, phase.rules.track, phase.shown_round
+    name = f"{round_.id}-{round_.version.content_hash[:12]}-{phase.split.public_fraction}-{catalogue.hidden}"
+    path = db.site.settings.data_folder / "downloads" / f"{name}.zip"
+    db.release()
+    with db.site.packing_turn:
+        if not path.exists():
+            path.parent.mkdir(exist_ok=True)
+            with files_store.incoming() as incoming:
+                with zipfile.ZipFile(incoming, "w") as packed:
+                    for member, data in _members(catalogue, files, track):
+                        # ZipInfo's date is fixed: a file's own could tell its recording.
+                        packed.writestr(zipfile.ZipInfo(member), data)
+                publish(incoming, path)
+    return path
+
+
+def _members(catalogue: Catalogue, files: list[Path | None], track: str) -> Iterator[tuple[str, bytes]]:
+    yield "images.json", write_listing(catalogue, track)
+    named = {published_name(catalogue, row): file for row, file in enumerate(files) if file}
+    for name in sorted(named):
+        data = named[name].read_bytes()
+        yield f"images/{name}", without_metadata(data) if catalogue.hidden else data
+
+
+def _published(db: Db, phase: Phase) -> tuple[Catalogue, list[Path | None]]:
+    if not phase.rules.publish_images:
+        raise NotFound(f"Phase {phase.slug} does not publish its images.")
+    schedule.require_opened(phase)
+    shown, latest = phase.shown_round, phase.rounds[-1]
+    version = loaded.load(db, shown.version)
+    rows = np.flatnonzero(version.selected(shown.basis))
+    if latest is not shown:
+        # The file that was applied last has the say on which images may be out.
+        newer = loaded.load(db, latest.version)
+        allowed = {newer.split.images.names[row] for row in np.flatnonzero(newer.selected(latest.basis))}
+        rows = rows[[version.split.images.names[row] in allowed for row in rows]]
+    whole, images = version.catalogue, version.split.images
+    narrowed = Images(
+        images.ids[rows],
+        tuple(images.names[row] for row in rows),
+        images.widths[rows],
+        images.heights[rows],
+        ({},) * len(rows),
+    )
+    aliases = None if whole.aliases is None else whole.aliases[rows]
+    return Catalogue(narrowed, whole.classes, whole.hidden, aliases), [
+        version.image_files[row] for row in rows
+    ]

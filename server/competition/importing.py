@@ -1,0 +1,152 @@
+"""Takes a split from an organizer's folder into the server's own store."""
+
+import hashlib
+import secrets
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import msgspec
+from sqlalchemy import delete, insert, select
+
+from evaluator.errors import Refused
+from evaluator.splits import split as splits
+from evaluator.splits.storage import pack
+from evaluator.tracks import get_track
+from server.competition.models import Phase, Split, SplitImage, SplitVersion
+from server.competition.parts import draw_aliases, draw_parts
+from server.competition.rules import SplitRules
+from server.database import Db
+from server.files import FileStore, describe
+from server.submissions.models import Submission
+
+
+@dataclass(frozen=True, eq=False)
+class ReadSplit:
+    """A split as it is on disk now, for one track."""
+
+    split: splits.Split
+    packed: bytes
+    image_files: list[Path | None]
+    image_hashes: list[str | None]
+
+    @cached_property
+    def labels_hash(self) -> str:
+        return hashlib.sha256(self.packed).hexdigest()
+
+    @cached_property
+    def content_hash(self) -> str:
+        return hashlib.sha256(msgspec.json.encode([self.labels_hash, self.image_hashes])).hexdigest()
+
+    def store(self, files: FileStore) -> None:
+        files.keep_bytes(self.packed)
+        for path, expected in zip(self.image_files, self.image_hashes, strict=True):
+            if (
+                path
+                and expected
+                and not files.path(expected).exists()
+                and files.keep_copy(path).hash != expected
+            ):
+                raise Refused(f"{path} changed while it was being read. Apply the file again.")
+
+
+def read_split(path: Path, track_name: str) -> ReadSplit:
+    located = get_track(track_name).read_split(path)
+    files = located.image_files()
+    hashes = [describe(file).hash if file else None for file in files]
+    return ReadSplit(located.split, pack(located.split), files, hashes)
+
+
+def settle_split(db: Db, name: str, rules: SplitRules) -> tuple[Split, list[str]]:
+    """The split's record, and what changed in it."""
+    split = db.scalar(select(Split).where(Split.name == name))
+    if split is None:
+        key = secrets.token_bytes(32)
+        split = Split(name=name, key=key, public_fraction=rules.fraction, open_labels=rules.open_labels)
+        db.add(split)
+        db.flush()
+        return split, []
+    if (split.open_labels, split.public_fraction) == (rules.open_labels, rules.fraction):
+        return split, []
+    if split.open_labels:
+        raise Refused(
+            f"splits.{name}: its labels have been open, and cannot be hidden again. "
+            "Keep `open_labels = true`, and give a hidden split fresh images and a name of its own."
+        )
+    phases = db.scalars(select(Phase).where(Phase.split_id == split.id)).all()
+    if rules.open_labels and phases and all(phase.revealed_at for phase in phases):
+        # The parts stay, since the boards and reports that were revealed stand on them.
+        split.open_labels = True
+        return split, [f"Split {name}: its labels are now open."]
+    if db.scalar(select(Submission.id).join(Submission.phase).where(Phase.split_id == split.id).limit(1)):
+        raise Refused(
+            f"splits.{name}: teams have been scored on it, so its public part is settled. Keep "
+            f"`public_fraction = {split.public_fraction:g}`, and open its labels only after the reveal."
+        )
+    split.open_labels, split.public_fraction = rules.open_labels, rules.fraction
+    db.execute(delete(SplitImage).where(SplitImage.split_id == split.id))
+    return split, [f"Split {name}: its public part is now {rules.fraction:.0%} of it."]
+
+
+def settle_version(db: Db, split: Split, read: ReadSplit) -> tuple[SplitVersion, list[str]]:
+    added = _settle_images(db, split, read.split.images)
+    versions = db.scalars(select(SplitVersion).where(SplitVersion.split_id == split.id)).all()
+    if same := next((version for version in versions if version.content_hash == read.content_hash), None):
+        return same, []
+    version = SplitVersion(
+        split=split,
+        track=read.split.track,
+        content_hash=read.content_hash,
+        labels_hash=read.labels_hash,
+        image_hashes=read.image_hashes,
+    )
+    db.add(version)
+    db.flush()
+    is_public = public_flags(db, split, read.split.images)
+    change = (
+        f"Split {split.name}: version {version.content_hash[:12]} has {len(is_public):,} images, "
+        f"{sum(is_public):,} public and {len(is_public) - sum(is_public):,} private."
+    )
+    if versions and added:
+        change += f" {added:,} are new: earlier entries have no predictions for them."
+    return version, [change]
+
+
+def public_flags(db: Db, split: Split, images: splits.Images) -> list[bool]:
+    rows = db.execute(select(SplitImage.name, SplitImage.is_public).where(SplitImage.split_id == split.id))
+    is_public = {name: flag for name, flag in rows}  # noqa: C416
+    return [is_public[name] for name in images.names]
+
+
+def _settle_images(db: Db, split: Split, images: splits.Images) -> int:
+    known = {row.name: row for row in db.scalars(select(SplitImage).where(SplitImage.split_id == split.id))}
+    _refuse_renumbering(split, images, known)
+    if known.keys() >= set(images.names):
+        return 0
+    parts = draw_parts(images, split.key, split.public_fraction, {n: r.is_public for n, r in known.items()})
+    aliases = draw_aliases(images, split.key, {name: row.alias for name, row in known.items()})
+    fresh = [
+        {"split_id": split.id, "name": name, "own_id": own_id, "alias": alias, "is_public": is_public}
+        for name, own_id, alias, is_public in zip(
+            images.names, images.ids.tolist(), aliases, parts, strict=True
+        )
+        if name not in known
+    ]
+    db.execute(insert(SplitImage), fresh)
+    return len(fresh)
+
+
+def _refuse_renumbering(split: Split, images: splits.Images, known: dict[str, SplitImage]) -> None:
+    """Stored predictions name images by id, so an id must keep its meaning."""
+    name_of = {row.own_id: name for name, row in known.items()}
+    for name, own_id in zip(images.names, images.ids.tolist(), strict=True):
+        if name in known and known[name].own_id != own_id:
+            cause = f"{name} had the id {known[name].own_id} and now has {own_id}"
+        elif name_of.get(own_id, name) != name:
+            cause = f"the id {own_id} belonged to {name_of[own_id]} and now belongs to {name}"
+        else:
+            continue
+        raise Refused(
+            f"splits.{split.name}: {cause}. Predictions would be scored against the wrong image. "
+            "Keep each image's name and id, or give the split a new name."
+        )

@@ -1,0 +1,161 @@
+"""What competition.toml may change in a phase, and what follows from each change."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+import msgspec
+import numpy as np
+from sqlalchemy import func, select, update
+
+from evaluator.budget.profiles import Profile
+from evaluator.errors import Refused
+from evaluator.splits.selection import select_images
+from evaluator.text import printable
+from evaluator.tracks.protocol import Mask
+from server import clock
+from server.competition import importing, rounds
+from server.competition.importing import ReadSplit
+from server.competition.models import Basis, Phase, SplitVersion
+from server.competition.rules import PhaseRules, require_one_of
+from server.database import Db
+from server.jobs.models import Job, models_queue
+from server.submissions.models import Submission
+
+
+@dataclass(frozen=True, eq=False)
+class WantedPhase:
+    slug: str
+    position: int
+    rules: PhaseRules
+    profile: Profile | None
+    read: ReadSplit
+    version: SplitVersion
+    practice: SplitVersion | None
+
+    @cached_property
+    def mask(self) -> Mask:
+        try:
+            return select_images(self.read.split.images, self.rules.conditions)
+        except Refused as refusal:
+            raise Refused(f"phases.{self.slug}.where: {refusal}") from None
+
+    @cached_property
+    def basis(self) -> Basis:
+        names = [object_class.name for object_class in self.read.split.classes]
+        chosen = {self._class_named(name, names, "classes") for name in self.rules.classes or names}
+        classes = [name for name in names if name in chosen]
+        for class_name, _, _ in self.rules.qualify.thresholds if self.rules.qualify else ():
+            if class_name:
+                self._class_named(class_name, classes, "qualify.at_least")
+        return Basis(tuple(classes), self.rules.conditions)
+
+    @property
+    def missing_images(self) -> str | None:
+        if self.rules.kinds == ("predictions",) and not self.rules.publish_images:
+            return None
+        missing = [row for row in np.flatnonzero(self.mask).tolist() if not self.read.image_hashes[row]]
+        if not missing:
+            return None
+        return (
+            f"{len(missing):,} images have no file, such as {self.read.split.images.names[missing[0]]}. Models "
+            "cannot run and images cannot be downloaded until they are in the folder images/ beside the labels."
+        )
+
+    def _class_named(self, name: str, names: list[str], key: str) -> str:
+        spelt = {known.casefold(): known for known in names}.get(name.casefold(), name)
+        require_one_of(spelt, names, f"phases.{self.slug}.{key}")
+        return spelt
+
+
+def settle(db: Db, wanted: WantedPhase) -> list[str]:
+    _require_both_parts(db, wanted)
+    phase = db.scalar(select(Phase).where(Phase.slug == wanted.slug))
+    _require_no_reopening(db, phase, wanted)
+    entries = _count_submissions(db, phase) if phase else 0
+    if phase is None:
+        phase = Phase(slug=wanted.slug, revision=0)
+        changes = [f"Phase {wanted.slug}: new, on split {wanted.rules.split}."]
+    else:
+        changes = differences(f"Phase {wanted.slug}", phase.rules, wanted.rules, PhaseRules.__struct_fields__)
+        changes += differences(f"Phase {wanted.slug}, limits", phase, wanted, ["profile"])
+        if entries and (phase.rules.split, phase.rules.track) != (wanted.rules.split, wanted.rules.track):
+            raise Refused(
+                f"phases.{wanted.slug} has submissions, so it keeps its split and track. Add a new phase."
+            )
+        _move_waiting_models(db, phase, wanted.rules.profile)
+    phase.position, phase.rules, phase.profile = wanted.position, wanted.rules, wanted.profile
+    phase.split, phase.practice_version = wanted.version.split, wanted.practice
+    db.add(phase)
+    phase.touch()
+    if not phase.rounds or (phase.rounds[-1].version, phase.rounds[-1].basis) != (
+        wanted.version,
+        wanted.basis,
+    ):
+        rounds.start_round(db, phase, wanted.version, wanted.basis)
+        if entries:
+            changes.append(f"Phase {wanted.slug}: its entries are scored again, and then the board switches.")
+    return changes
+
+
+def remove(db: Db, phase: Phase) -> str:
+    if phase.revealed_at or _count_submissions(db, phase):
+        raise Refused(
+            f"phases.{phase.slug} is missing, but it has results. Put it back; to end it, set `closes`."
+        )
+    db.delete(phase)
+    db.flush()
+    return f"Phase {phase.slug}: removed."
+
+
+def differences(subject: str, before: object, after: object, keys: Iterable[str]) -> list[str]:
+    def spelt(value: object) -> str:
+        return "unset" if value is None else printable(msgspec.json.encode(value).decode())
+
+    return [
+        f"{subject}: `{key}` was {spelt(old)} and is now {spelt(new)}."
+        for key in keys
+        if (old := getattr(before, key)) != (new := getattr(after, key))
+    ]
+
+
+def _count_submissions(db: Db, phase: Phase) -> int:
+    return db.scalar(select(func.count()).where(Submission.phase_id == phase.id)) or 0
+
+
+def _require_both_parts(db: Db, wanted: WantedPhase) -> None:
+    split = wanted.version.split
+    is_public = np.array(importing.public_flags(db, split, wanted.read.split.images), np.bool_)[wanted.mask]
+    if not is_public.any() or (split.public_fraction < 1 and is_public.all()):
+        raise Refused(
+            f"phases.{wanted.slug}: its {len(is_public):,} images leave the "
+            f"{'private' if is_public.any() else 'public'} part empty. Give it more images, "
+            "or change the split's `public_fraction`."
+        )
+
+
+def _require_no_reopening(db: Db, phase: Phase | None, wanted: WantedPhase) -> None:
+    """Once private scores on a split are known, nothing more may be entered on it."""
+    split = wanted.version.split
+    revealed = db.scalar(select(Phase).where(Phase.split_id == split.id, Phase.revealed_at.is_not(None)))
+    closes = wanted.rules.closes
+    if not revealed or split.open_labels:
+        return
+    if (
+        closes is None
+        or closes > clock.now()
+        or (phase and phase.revealed_at and closes != phase.rules.closes)
+    ):
+        raise Refused(
+            f"phases.{wanted.slug}: phase {revealed.slug} has been revealed, so no phase on split {split.name} "
+            "can open again or move its deadline. Keep `closes` as it was, and use a fresh split."
+        )
+
+
+def _move_waiting_models(db: Db, phase: Phase, profile_name: str | None) -> None:
+    before, after = models_queue(phase.rules.profile), models_queue(profile_name)
+    if before != after:
+        submissions = select(Submission.id).where(Submission.phase_id == phase.id)
+        db.execute(
+            update(Job).where(Job.queue == before, Job.submission_id.in_(submissions)).values(queue=after)
+        )

@@ -1,0 +1,50 @@
+"""Starting a round: the first of a phase, or a re-score."""
+
+from sqlalchemy import select
+
+from server import clock
+from server.audit import services as audit
+from server.competition.models import Basis, Phase, Round, SplitVersion
+from server.database import Db
+from server.jobs.models import UNFINISHED
+from server.submissions import lifecycle
+from server.submissions.models import Evaluation, Submission
+
+
+def rescore(db: Db, phase: Phase, actor: str) -> None:
+    with db.writing():
+        latest = phase.rounds[-1]
+        start_round(db, phase, latest.version, latest.basis)
+        audit.record(db, actor, "re-scored", phase.slug)
+
+
+def start_round(db: Db, phase: Phase, version: SplitVersion, basis: Basis) -> None:
+    if not phase.rounds:
+        phase.rounds.append(Round(version=version, basis=basis, shown_at=clock.now()))
+        return
+    if overtaken := phase.pending_round:
+        _abandon(db, overtaken)
+    shown = phase.shown_round
+    round_ = Round(version=version, basis=basis)
+    phase.rounds.append(round_)
+    phase.touch()
+    # A model that is still in the sandbox joins the new round when its run ends.
+    entries = select(Submission.id).where(Submission.phase_id == phase.id, Submission.status == "scored")
+    on_their_way = select(Evaluation.submission_id).where(
+        Evaluation.round_id == shown.id, Evaluation.state.in_(UNFINISHED)
+    )
+    jobs = [
+        lifecycle.evaluation_of(submission_id, round_, is_rescore=True)
+        for submission_id in sorted({*db.scalars(entries), *db.scalars(on_their_way)})
+    ]
+    db.add_all(jobs)
+    if jobs:
+        lifecycle.enqueue(db, jobs[0])
+    lifecycle.advance_round(db, phase)
+
+
+def _abandon(db: Db, round_: Round) -> None:
+    for evaluation in db.scalars(
+        select(Evaluation).where(Evaluation.round_id == round_.id, Evaluation.state.in_(UNFINISHED))
+    ):
+        evaluation.state, evaluation.ended_at = "cancelled", clock.now()

@@ -1,0 +1,72 @@
+"""Files kept by the hash of their content: uploads, labels, images and predictions."""
+
+import contextlib
+import hashlib
+import os
+import shutil
+import tempfile
+from pathlib import Path
+from typing import IO, NamedTuple
+
+
+class StoredFile(NamedTuple):
+    hash: str
+    size: int
+
+
+class FileStore:
+    def __init__(self, data_folder: Path) -> None:
+        self.folder = data_folder / "files"
+        self.scratch = data_folder / "scratch"
+        self.folder.mkdir(exist_ok=True)
+        self.scratch.mkdir(exist_ok=True)
+
+    def path(self, content_hash: str) -> Path:
+        return self.folder / content_hash[:2] / content_hash
+
+    def incoming(self) -> IO[bytes]:
+        """A file on the store's own disk that vanishes when it is closed, unless `keep` took it."""
+        return tempfile.NamedTemporaryFile(dir=self.scratch, prefix="incoming-")
+
+    def keep(self, incoming: IO[bytes], described: StoredFile | None = None) -> StoredFile:
+        """Once this returns, the file survives a power cut."""
+        incoming.flush()
+        stored = described or describe(Path(incoming.name))
+        target = self.path(stored.hash)
+        target.parent.mkdir(exist_ok=True)
+        publish(incoming, target)
+        sync_folder(self.folder)
+        return stored
+
+    def keep_bytes(self, data: bytes) -> StoredFile:
+        with self.incoming() as incoming:
+            incoming.write(data)
+            return self.keep(incoming)
+
+    def keep_copy(self, source: Path) -> StoredFile:
+        with self.incoming() as incoming, source.open("rb") as original:
+            shutil.copyfileobj(original, incoming)
+            return self.keep(incoming)
+
+
+def describe(path: Path) -> StoredFile:
+    with path.open("rb") as file:
+        return StoredFile(hashlib.file_digest(file, "sha256").hexdigest(), file.tell())
+
+
+def publish(incoming: IO[bytes], target: Path) -> None:
+    """Gives a finished file its name in one step. Where another process was quicker, its file stays."""
+    if not target.exists():
+        incoming.flush()
+        os.fsync(incoming.fileno())
+        with contextlib.suppress(FileExistsError):
+            os.link(incoming.name, target)
+    sync_folder(target.parent)
+
+
+def sync_folder(folder: Path) -> None:
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

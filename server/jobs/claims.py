@@ -1,0 +1,117 @@
+"""The claim on a job. The database is the truth: a queue only says when to look."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from datetime import timedelta
+from typing import NamedTuple
+
+from sqlalchemy import func, or_, select
+
+from server import clock
+from server.database import Db
+from server.jobs.models import Job
+from server.submissions import lifecycle
+from server.submissions.models import Submission
+
+MAX_FAULTS = 5
+"""After so many faults of ours, a job fails for good and says so."""
+
+
+class Claim(NamedTuple):
+    job_id: int
+    attempt: int
+
+
+class LeaseLost(Exception):
+    """The job has gone to another worker, or was cancelled."""
+
+
+def claim_next(db: Db, queues: Sequence[str], worker: str) -> Claim | None:
+    db.release()
+    if _next_in_turn(db, queues) is None:
+        db.release()
+        return None
+    with db.writing():
+        job_id = _next_in_turn(db, queues)
+        if job_id is None:
+            return None
+        job = db.get_one(Job, job_id)
+        job.state, job.worker, job.started_at = "running", worker, clock.now()
+        job.attempt += 1
+        _renew(db, job)
+        lifecycle.job_started(job)
+        return Claim(job.id, job.attempt)
+
+
+def _next_in_turn(db: Db, queues: Sequence[str]) -> int | None:
+    """New uploads go before re-scores. Teams take turns: the one served longest ago is next."""
+    oldest_of_each_team = db.execute(
+        select(Job.is_rescore, Submission.team_id, func.min(Job.id))
+        .join(Job.submission)
+        .where(Job.state == "queued", Job.queue.in_(queues))
+        .where(or_(Job.not_before.is_(None), Job.not_before <= clock.now()))
+        .group_by(Job.is_rescore, Submission.team_id)
+    ).all()
+    uploads = {team_id: job_id for is_rescore, team_id, job_id in oldest_of_each_team if not is_rescore}
+    if len(uploads) < 2:
+        return min(uploads.values() or (job_id for _, _, job_id in oldest_of_each_team), default=None)
+    served = db.execute(
+        select(Submission.team_id, func.max(Job.started_at))
+        .join(Job.submission)
+        .where(Job.queue.in_(queues), ~Job.is_rescore, Job.started_at > clock.now() - timedelta(hours=6))
+        .group_by(Submission.team_id)
+    )
+    last_served = {team_id: instant.timestamp() for team_id, instant in served if instant}
+    return uploads[min(uploads, key=lambda team_id: (last_served.get(team_id, 0), uploads[team_id]))]
+
+
+@contextmanager
+def holding(db: Db, claim: Claim) -> Iterator[Job]:
+    """A write that only the holder of the claim may make."""
+    with db.writing():
+        job = db.get_one(Job, claim.job_id)
+        if job.state != "running" or job.attempt != claim.attempt:
+            raise LeaseLost
+        yield job
+
+
+def heartbeat(db: Db, claim: Claim) -> None:
+    with holding(db, claim) as job:
+        _renew(db, job)
+
+
+def _renew(db: Db, job: Job) -> None:
+    job.lease_until = clock.now() + timedelta(seconds=db.site.settings.lease_seconds)
+
+
+def hand_back(db: Db, claim: Claim) -> None:
+    """For a worker that is told to stop. It counts as no fault."""
+    with holding(db, claim) as job:
+        lifecycle.requeue(db, job)
+
+
+def report_fault(db: Db, claim: Claim, cause: str) -> None:
+    with holding(db, claim) as job:
+        _count_fault(db, job, cause)
+
+
+def recover_expired(db: Db) -> None:
+    """Takes jobs back from workers whose heartbeat has stopped."""
+    expired = select(Job).where(Job.state == "running", Job.lease_until < clock.now())
+    db.release()
+    if db.scalar(expired.limit(1)):
+        with db.writing():
+            for job in db.scalars(expired).all():
+                _count_fault(db, job, f"The lease of {job.worker} ran out.")
+    db.release()
+
+
+def _count_fault(db: Db, job: Job, cause: str) -> None:
+    job.faults += 1
+    job.note(f"Attempt {job.attempt}: {cause}")
+    if job.faults >= MAX_FAULTS:
+        lifecycle.give_up(db, job)
+    else:
+        # The first retry is at once. Later ones wait, so that a passing trouble cannot use up the tries.
+        job.not_before = clock.now() + timedelta(seconds=(job.faults - 1) * 2)
+        lifecycle.requeue(db, job)

@@ -1,0 +1,1 @@
+"""Rankings, final entries and the reveal."""

@@ -1,0 +1,1 @@
+"""Rulings and issued reports."""

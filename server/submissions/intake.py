@@ -1,0 +1,132 @@
+"""Accepting an upload. Once `accept` returns, the file and its row are on disk for good."""
+
+import re
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from pathlib import Path
+from typing import IO
+
+from sqlalchemy import or_, select
+
+from evaluator.sandbox.kinds import kind_of
+from evaluator.text import printable
+from server.accounts.models import Team
+from server.competition import schedule
+from server.competition.models import Competition, Phase
+from server.competition.rules import Kind
+from server.database import Db
+from server.errors import Denied
+from server.files import StoredFile, describe
+from server.submissions import lifecycle, quota
+from server.submissions.models import OUR_FAULT, Submission
+
+MEGABYTE = 1 << 20
+MAX_BYTES: dict[Kind, int] = {
+    "predictions": 256 * MEGABYTE,
+    "onnx": 1024 * MEGABYTE,
+    "container": 4096 * MEGABYTE,
+}
+MAX_CLASSES_LENGTH = 2000
+KIND_NAMES: dict[Kind, str] = {
+    "predictions": "prediction files",
+    "onnx": "ONNX models",
+    "container": "container images",
+}
+
+
+@dataclass(frozen=True)
+class Received:
+    """An upload that has arrived whole, in a file from `FileStore.incoming`."""
+
+    file: IO[bytes]
+    name: str
+    classes: str | None
+    at: datetime
+
+    @cached_property
+    def stored(self) -> StoredFile:
+        self.file.flush()
+        return describe(Path(self.file.name))
+
+    @cached_property
+    def kind(self) -> Kind:
+        self.file.flush()
+        return kind_of(Path(self.file.name))
+
+
+def largest_upload(phase: Phase) -> int:
+    return max(MAX_BYTES[kind] for kind in phase.rules.kinds)
+
+
+def accept(db: Db, phase: Phase, team: Team, upload: Received) -> Submission:
+    db.release()
+    stored = upload.stored
+    _require_acceptable(phase, upload)
+
+    def repeated_or_allowed() -> Submission | None:
+        # The repeat comes first: a retry is harmless also after the close, or with the quota used up.
+        if earlier := find_repeat(db, phase, team.id, upload):
+            return earlier
+        schedule.require_open(phase, team, upload.at)
+        quota.require_free_slot(db, phase, team, upload.at)
+        return None
+
+    # Checked once so that no refused file is stored, and again where nobody else can get in between.
+    if earlier := repeated_or_allowed():
+        return earlier
+    db.release()
+    db.site.files.keep(upload.file, stored)
+    with db.writing():
+        return repeated_or_allowed() or create(db, upload, phase=phase, team=team)
+
+
+def create(db: Db, upload: Received, **owner: object) -> Submission:
+    submission = Submission(
+        kind=upload.kind,
+        file_name=printable(re.split(r"[/\\]", upload.name)[-1]) or "upload",
+        file_hash=upload.stored.hash,
+        file_size=upload.stored.size,
+        classes=upload.classes,
+        received_at=upload.at,
+        **owner,
+    )
+    db.add(submission)
+    db.flush()
+    lifecycle.start(db, submission)
+    return submission
+
+
+def find_repeat(db: Db, phase: Phase, team_id: int | None, upload: Received) -> Submission | None:
+    """The same file with the same options, unless sending it again could end otherwise."""
+    applied_at = select(Competition.applied_at).scalar_subquery()
+    return db.scalar(
+        select(Submission)
+        .where(
+            Submission.file_hash == upload.stored.hash,
+            Submission.phase_id == phase.id,
+            Submission.team_id == team_id,
+            Submission.classes == upload.classes,
+            Submission.status != "cancelled",
+            Submission.error_code.is_distinct_from(OUR_FAULT),
+            or_(Submission.status != "rejected", Submission.received_at > applied_at),
+        )
+        .order_by(Submission.id)
+        .limit(1)
+    )
+
+
+def _require_acceptable(phase: Phase, upload: Received) -> None:
+    name = printable(upload.name)
+    if upload.kind not in phase.rules.kinds:
+        taken = " and ".join(KIND_NAMES[kind] for kind in phase.rules.kinds)
+        message = f"{name}: phase {phase.slug} takes {taken}, not {KIND_NAMES[upload.kind]}."
+        raise Denied(422, "kind_not_accepted", message)
+    if upload.stored.size > MAX_BYTES[upload.kind]:
+        limit = MAX_BYTES[upload.kind] // MEGABYTE
+        raise Denied(413, "too_large", f"{name}: {KIND_NAMES[upload.kind]} may have at most {limit:,} MB.")
+    if upload.classes and (len(upload.classes) > MAX_CLASSES_LENGTH or "\0" in upload.classes):
+        message = (
+            f"`classes` is a list of names such as ball,robot, of up to {MAX_CLASSES_LENGTH:,} characters."
+        )
+        raise Denied(422, "bad_classes", message)

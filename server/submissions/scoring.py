@@ -1,0 +1,120 @@
+"""From stored predictions to a scorecard for each part."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import msgspec
+
+from evaluator.errors import Refused
+from evaluator.scorecard import plain_scores, summarise
+from evaluator.scorecard_types import Scores
+from evaluator.tracks.protocol import Outcomes, Predictions, Track, Upload
+from server.competition import loaded
+from server.competition.loaded import LoadedVersion
+from server.competition.models import Basis, Round
+from server.database import Db
+from server.jobs import claims
+from server.jobs.claims import Claim
+from server.submissions import lifecycle
+from server.submissions.models import Evaluation, Headline, Result, Submission
+
+
+@dataclass(frozen=True)
+class Entry:
+    """All that it takes to judge a submission in a round, with no need of the database."""
+
+    track: Track
+    version: LoadedVersion
+    basis: Basis
+    upload: Upload
+
+    @classmethod
+    def of(cls, db: Db, submission: Submission, round_: Round) -> Self:
+        return cls(
+            submission.phase.track, loaded.load(db, round_.version), round_.basis, _upload(db, submission)
+        )
+
+    def read(self) -> Predictions:
+        return self.track.read_predictions(self.upload, self.version.catalogue)
+
+    def judge(self, predictions: Predictions) -> Outcomes:
+        return self.track.judge(self.version.split, predictions, self.track.rules[0])
+
+
+def _upload(db: Db, submission: Submission) -> Upload:
+    def stored(content_hash: str | None) -> Path:
+        path = db.site.files.path(content_hash or "")
+        # A file that we lost must not look like a fault of the team's.
+        if not path.is_file():
+            raise FileNotFoundError(path)
+        return path
+
+    if run := submission.run:
+        return Upload(stored(run.predictions_hash), "the model's answers")
+    return Upload(stored(submission.file_hash), submission.file_name, submission.classes)
+
+
+def evaluate(db: Db, claim: Claim) -> None:
+    evaluation = db.get_one(Evaluation, claim.job_id)
+    entry = Entry.of(db, evaluation.submission, evaluation.round)
+    # What is said about a model's answers on hidden images could be made to spell those images out.
+    is_secret = evaluation.submission.kind != "predictions" and entry.version.catalogue.hidden
+    needs_floors = evaluation.round.floors is None
+    db.release()
+    try:
+        predictions = entry.read()
+    except Refused as refusal:
+        with claims.holding(db, claim) as job:
+            if is_secret:
+                job.note(str(refusal))
+                lifecycle.fail_on_hidden_images(db, job, "bad_answers", "The model's answers were not valid.")
+            else:
+                lifecycle.reject(db, job, "bad_file", str(refusal))
+        return
+    results = _results(entry, predictions, with_notices=not is_secret)
+    floors = _floors(entry) if needs_floors else None
+    with claims.holding(db, claim):
+        for result in results:
+            result.evaluation_id = evaluation.id
+        db.add_all(results)
+        evaluation.public_summary = next(row.headline.summary for row in results if row.part == "public")
+        if floors:
+            evaluation.round.floors = floors
+        lifecycle.evaluation_finished(db, evaluation)
+
+
+def _results(entry: Entry, predictions: Predictions, *, with_notices: bool) -> list[Result]:
+    outcomes = entry.judge(predictions)
+    results = []
+    for part, mask in entry.version.parts(entry.basis).items():
+        card, resamples = summarise(
+            entry.track,
+            entry.version.split,
+            outcomes,
+            mask,
+            classes=entry.basis.classes,
+            rules=entry.track.rules[0],
+            hidden=entry.version.catalogue.hidden,
+            notices=predictions.notices if with_notices else (),
+        )
+        if part == "private":
+            # Hints come from the public part alone.
+            card["hints"] = []
+        results.append(
+            Result(
+                part=part,
+                headline=Headline(card["summary"], card["intervals"], card["classes"]),
+                scorecard=msgspec.json.encode(card),
+                resamples=resamples.to_bytes(),
+            )
+        )
+    return results
+
+
+def _floors(entry: Entry) -> dict[str, Scores]:
+    outcomes = entry.judge(entry.track.no_predictions())
+    return {
+        part: plain_scores(entry.track, entry.version.split, outcomes, mask, entry.basis.classes)[0]
+        for part, mask in entry.version.parts(entry.basis).items()
+    }
