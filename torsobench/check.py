@@ -14,7 +14,9 @@ import click
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
     help="The images.json of the phase.",
 )
-@click.option("--classes", metavar="LIST", help="Your own classes: ball,robot from 0, or 1=ball,2=robot.")
+@click.option(
+    "--classes", metavar="LIST", help="Your class order from 0 (ball,robot) or numbers (1=ball,2=robot)."
+)
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 def check(predictions: Path, images: Path, classes: str | None, as_json: bool) -> None:
     """Validate predictions without labels, as the server will."""

@@ -1,6 +1,7 @@
 """Which class a team means by a name or a number."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -101,6 +102,10 @@ def find_classes(
     return FoundClasses(np.array(rows, np.int32), (notice,) if left_out else ())
 
 
+def is_never_scored(name: Reference) -> bool:
+    return isinstance(name, str) and _folded(name) in _NEVER_SCORED
+
+
 def names_a_class(text: str, classes: Sequence[ObjectClass]) -> bool:
     return bool(_folded(text)) and _folded(text) in _rows_by_name(classes)
 
@@ -148,7 +153,10 @@ def _rows_by_name(classes: Sequence[ObjectClass]) -> dict[str, int]:
 
 
 def _folded(name: str) -> str:
-    return re.sub(r"[\s_-]", "", name).casefold() or name.strip()
+    return re.sub(r"[\s_-]", "", unicodedata.normalize("NFKC", name)).casefold() or name.strip()
+
+
+_NEVER_SCORED = frozenset(map(_folded, UNSCORED_TYPES))
 
 
 def _key(text: str) -> Reference:

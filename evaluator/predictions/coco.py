@@ -11,11 +11,12 @@ from numpy.typing import NDArray
 
 from evaluator.errors import Refused
 from evaluator.predictions import fields
-from evaluator.predictions.draft import Batch, Draft, Outline, Place, Point, score_column
+from evaluator.predictions.draft import Batch, Draft, Outline, Place, score_column
 from evaluator.predictions.json_records import decode_json, decode_list
 from evaluator.predictions.limits import MAX_DISTINCT_NAMES
 from evaluator.predictions.packed_floats import packed_floats
 from evaluator.predictions.references import Reference
+from evaluator.splits.torso_geometry import Point
 from evaluator.text import quoted
 
 _SYNONYMS = {
@@ -148,21 +149,24 @@ def _batch(results: list[_Result], place: Place) -> Batch:
     images: list[Any] = [result.file_name or result.image_id for result in results]
     classes: list[Any] = [
         result.category_id
-        if result.category_id is not None and not isinstance(result.category_name, str)
+        if result.category_name is None
+        or (type(result.category_name) is int and result.category_id is not None)
         else result.category_name
         for result in results
     ]
-    shapes = [result.bbox or result.point or result.polygon or None for result in results]
-    for column, key in ((images, "image_id"), (classes, "category_id"), (shapes, "bbox")):
-        if None in column:
-            raise Refused(f"{place(column.index(None))}: there is no {key}. Write each as {_EXAMPLE}.")
+    boxes: list[Any] = [result.bbox for result in results]
     outlines = {
         position: [result.point] if result.point else _polygon(result.polygon or [], place, position)
         for position, result in enumerate(results)
         if result.point or result.polygon
     }
-    boxes = packed_floats([result.bbox or _NO_BOX for result in results], _NO_BOX)
-    return Batch(images, classes, boxes, score_column([result.score for result in results]), place, outlines)
+    for position in outlines:
+        boxes[position] = _NO_BOX
+    for column, key in ((images, "image_id"), (classes, "category_id"), (boxes, "bbox")):
+        if not all(column) and None in column:
+            raise Refused(f"{place(column.index(None))}: there is no {key}. Write each as {_EXAMPLE}.")
+    scores = score_column([result.score for result in results])
+    return Batch(images, classes, packed_floats(boxes, _NO_BOX), scores, place, outlines)
 
 
 def _polygon(values: list[Any], place: Place, position: int) -> Outline:

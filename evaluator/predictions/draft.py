@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 from evaluator.errors import Refused
 from evaluator.predictions.limits import MAX_DETECTIONS
 from evaluator.predictions.references import Reference, ReferenceColumn, References
+from evaluator.splits.torso_geometry import Point
 
 Place = Callable[[int], str]
 """From a detection's position in its batch to where a message says that it is."""
-Point = tuple[float, float]
 Outline = Sequence[Point]
 """One point, or the four of a polygon."""
 

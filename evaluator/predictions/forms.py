@@ -31,6 +31,7 @@ _FORMS = (
 _JSON_LIST = re.compile(rb"\s*\[\s*(?:[\[\]{]|$)")
 _JSON_OBJECT = re.compile(rb"\s*\{")
 _JSON_LINES = re.compile(rb"\s*\{[^\n]*\}(?:\r?\n\{|\s*$)")
+_JSON_BELOW_TEXT = re.compile(rb'\n[\[{]\s*[{"]')
 _TORSO_JSON = re.compile(rb"""["']?images["']?\s*:\s*\{""")
 _TORSO_YAML = re.compile(rb"""^["']?images["']?[ \t]*:[ \t]*(?:[\r\n{#&]|$)""", re.MULTILINE)
 _NUMBER = rb"[ \t]+[-+.,\d]\S{0,40}"
@@ -118,7 +119,7 @@ def _json_document(member: Member, head: bytes) -> _Candidate | None:
 def _text_document(member: Member) -> _Candidate | None:
     if b"\0" in member.data[:_HEAD_BYTES]:
         return None
-    if _TORSO_YAML.search(member.data):
+    if _TORSO_YAML.search(member.data, 0, 16 * _HEAD_BYTES):
         return _Candidate([member], partial(_read_torso, member.data, member.name))
     if header := detection_header(member.data):
         read = partial(read_detection_table, member.data, member.name, header)
@@ -154,6 +155,8 @@ def _refuse_object(name: str) -> Draft:
 def _nothing_found(members: Sequence[Member], name: str) -> Refused:
     if len(members) == 1 and not re.search(rb"\S", members[0].data):
         return Refused(f"{members[0].name} is empty. To say that nothing was detected, send [].")
+    if len(members) == 1 and _JSON_BELOW_TEXT.search(members[0].data, 0, _HEAD_BYTES):
+        return Refused(f"{members[0].name}: there is text above the JSON, such as a comment. Remove it.")
     if len(members) == 1:
         return Refused(
             f"{members[0].name} is in no form that we know, or is a table without a header. {_FORMS}"

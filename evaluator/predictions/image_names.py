@@ -196,7 +196,7 @@ def _longest_match(path: str, table: dict[str, int]) -> int:
 
 def _folded(name: str) -> str:
     """What is left of a name after other file systems: Windows has no colons, and macOS splits accents."""
-    return unicodedata.normalize("NFC", name).strip().casefold().replace("\\", "/").replace(":", "_")
+    return unicodedata.normalize("NFKC", name).strip().casefold().replace("\\", "/").replace(":", "_")
 
 
 def _base_name(path: str) -> str:

@@ -9,8 +9,6 @@ MAX_DISTINCT_NAMES = 500_000
 """Of images or of classes."""
 MAX_ENTRY_BYTES = 4 * MEGABYTE
 """One entry of a JSON list, or one line of text."""
-MAX_COORDINATE = 1e9
-"""Far past any image, and small enough for pixel positions to fit 32 bits."""
 
 # YAML is read whole, and some twenty times slower than JSON.
 MAX_YAML_BYTES = 64 * MEGABYTE

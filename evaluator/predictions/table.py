@@ -1,7 +1,7 @@
 """CSV and TSV, as programs and spreadsheets save them. Columns are found by their headings."""
 
 import csv
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from evaluator.errors import Refused
 from evaluator.predictions.fields import Synonyms, folded, match_fields
-from evaluator.predictions.text_rows import BLOCK_BYTES, NumberReader, Places, line_blocks
+from evaluator.predictions.text_rows import BLOCK_BYTES, NumberReader, Places, even_columns, line_blocks
 from evaluator.text import quoted
 
 _SEPARATORS = ",;\t| "
@@ -41,6 +41,8 @@ def find_header(data: bytes, synonyms: Synonyms) -> Header | None:
     best: Header | None = None
     lines = data[:BLOCK_BYTES].decode(errors="replace").splitlines()[:_MAX_TITLE_LINES]
     for number, line in enumerate(lines, start=1):
+        if "{" in line:  # JSON and YAML have the same words as keys.
+            continue
         for separator in (separator for separator in _SEPARATORS if separator in line):
             [headings] = csv.reader([line.lstrip("#")], delimiter=separator, skipinitialspace=True)
             found = match_fields(headings, synonyms)
@@ -55,19 +57,16 @@ def read_table(data: bytes, name: str, header: Header) -> Iterator[Rows]:
     """The rows below the header, a batch at a time. The data is UTF-8."""
     _check_headings(header, name)
     read_numbers = NumberReader()
-    is_filled = _row_test(header)
     for lines, numbers in line_blocks(data, name):
-        rows, numbers = _split(lines, numbers, header, name)
-        if not all(map(is_filled, rows)):
-            kept = [position for position, row in enumerate(rows) if is_filled(row)]
-            rows, numbers = [rows[position] for position in kept], [numbers[position] for position in kept]
-        if not rows:
-            continue
-        place = Places([name], np.array(numbers, np.int32))
-        if set(map(len, rows)) != {len(header.headings)}:
-            rows = [_fitted(row, header, place, position) for position, row in enumerate(rows)]
-        columns = list(zip(*rows, strict=True))
-        yield Rows({field: columns[at] for field, at in header.columns.items()}, place, read_numbers)
+        if numbers[0] <= header.line:
+            above = sum(number <= header.line for number in numbers)
+            lines, numbers = lines[above:], numbers[above:]
+        columns: Sequence[Sequence[str]] | None = _plain_columns(lines, header)
+        if not columns:
+            columns, numbers = _any_columns(lines, numbers, header, name)
+        if numbers:
+            cells = {field: columns[position] for field, position in header.columns.items()}
+            yield Rows(cells, Places([name], np.array(numbers, np.int32)), read_numbers)
 
 
 def _check_headings(header: Header, name: str) -> None:
@@ -80,17 +79,33 @@ def _check_headings(header: Header, name: str) -> None:
             )
 
 
-def _row_test(header: Header) -> Callable[[list[str]], bool]:
+def _plain_columns(lines: list[str], header: Header) -> list[list[str]] | None:
+    """The quick way, for lines with no quotes, no padding and nothing to leave out."""
+    text = header.separator + header.separator.join(lines)
+    if '"' in text or f"{header.separator} " in text:
+        return None
+    columns = even_columns(lines, header.separator, len(header.headings))
+    return columns if columns and all(columns[0]) and header.headings[0] not in columns[0] else None
+
+
+def _any_columns(
+    lines: list[str], numbers: Sequence[int], header: Header, name: str
+) -> tuple[list[Sequence[str]], list[int]]:
     """Leaves out rows of empty cells, and the header where joined files repeat it."""
-    return lambda row: row != header.headings and bool(row[0].strip() or "".join(row).strip())
+    kept = [
+        (
+            row if len(row) == len(header.headings) else _fitted(row, header, f"{name}, line {number:,}"),
+            number,
+        )
+        for row, number in zip(*_split(lines, numbers, header, name), strict=True)
+        if row != header.headings and "".join(row).strip()
+    ]
+    return list(zip(*(row for row, _ in kept), strict=True)), [number for _, number in kept]
 
 
 def _split(
     lines: list[str], numbers: Sequence[int], header: Header, name: str
 ) -> tuple[list[list[str]], Sequence[int]]:
-    if numbers[0] <= header.line:
-        above = sum(number <= header.line for number in numbers)
-        lines, numbers = lines[above:], numbers[above:]
     reader = csv.reader(lines, delimiter=header.separator, skipinitialspace=True, strict=True)
     try:
         rows = list(reader)
@@ -105,10 +120,10 @@ def _split(
     return rows, numbers
 
 
-def _fitted(row: list[str], header: Header, place: Places, position: int) -> list[str]:
+def _fitted(row: list[str], header: Header, place: str) -> list[str]:
     """Only cells that are empty, or that no field needs, may be missing or over."""
     width = len(header.headings)
     if "".join(row[width:]).strip() or len(row) <= max(header.columns.values()):
         mend = "Write numbers with a decimal point." if len(row) > width else "Complete or remove the line."
-        raise Refused(f"{place(position)}: there are {len(row)} values, but the header has {width}. {mend}")
+        raise Refused(f"{place}: the header has {width} columns, but this line has {len(row)}. {mend}")
     return (row + [""] * width)[:width]

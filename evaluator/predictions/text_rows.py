@@ -50,6 +50,19 @@ def line_blocks(data: bytes, name: str) -> Iterator[tuple[list[str], Sequence[in
         start, first = end, first + len(lines)
 
 
+def even_columns(lines: Sequence[str], separator: str | None, width: int) -> list[list[str]] | None:
+    """The columns, if every line has `width` values. One split is far quicker than a list for each line."""
+    gap = separator or " "
+    text = f"{gap}\0{gap}".join(lines)
+    cells = text.split(separator)
+    breaks = len(lines) - 1
+    if len(cells) != width * len(lines) + breaks or text.count("\0") != breaks:
+        return None
+    if cells[width :: width + 1].count("\0") != breaks:
+        return None
+    return [cells[column :: width + 1] for column in range(width)]
+
+
 class NumberReader:
     """Reads the numbers of one file, with a decimal point or a decimal comma but never both."""
 

@@ -9,10 +9,11 @@ import numpy as np
 from evaluator.bounded_yaml import load_yaml
 from evaluator.errors import Refused
 from evaluator.predictions import fields
-from evaluator.predictions.draft import Batch, Draft, Outline, Point, score_column
+from evaluator.predictions.class_names import is_never_scored
+from evaluator.predictions.draft import Batch, Draft, Outline, score_column
 from evaluator.predictions.limits import MAX_YAML_BYTES, MAX_YAML_COLLECTIONS, MEGABYTE
 from evaluator.predictions.references import Reference
-from evaluator.splits.torso_classes import UNSCORED_TYPES
+from evaluator.splits.torso_geometry import Point
 from evaluator.text import printable
 
 _SYNONYMS = {"type": ("type",), "vector": ("vector",), "in_image": ("inimage",), "score": fields.SCORE}
@@ -49,7 +50,7 @@ def read_torso_yaml(data: bytes, name: str) -> Draft:
             label = _converted(
                 {field: sent[key] for field, key in spellings[keys].items()}, _Annotation, place
             )
-            if label.in_image and label.type not in UNSCORED_TYPES:
+            if label.in_image and not is_never_scored(label.type):
                 label.vector = _points(label.vector, place)
                 images.append(reference)
                 labels.append(label)

@@ -10,10 +10,10 @@ from evaluator.predictions.class_names import LEFT_OUT, ClassList, find_classes
 from evaluator.predictions.detections import Detections
 from evaluator.predictions.draft import Draft
 from evaluator.predictions.image_names import WITHDRAWN, find_images
-from evaluator.predictions.limits import MAX_COORDINATE
 from evaluator.predictions.references import Reference
 from evaluator.splits.split import Catalogue
 from evaluator.splits.torso_classes import POINT_BOX_FRACTION, geometry_of
+from evaluator.splits.torso_geometry import MAX_COORDINATE
 
 Floats = NDArray[np.float64]
 Rows = NDArray[np.int32]

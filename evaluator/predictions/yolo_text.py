@@ -7,11 +7,10 @@ import numpy as np
 from evaluator.errors import Refused
 from evaluator.predictions.draft import Batch, Draft
 from evaluator.predictions.image_names import WITHDRAWN, find_images
-from evaluator.predictions.text_rows import NumberReader, Places, line_blocks
+from evaluator.predictions.text_rows import BLOCK_BYTES, NumberReader, Places, even_columns, line_blocks
 from evaluator.predictions.unpacking import Member
 from evaluator.splits.split import Catalogue
 
-_BATCH_LINES = 2000
 _YOLO_FIELDS = ("cx", "cy", "w", "h")
 _DARKNET_FIELDS = ("the score", "x1", "y1", "x2", "y2")
 
@@ -26,10 +25,10 @@ def read_yolo_text(members: Sequence[Member], name: str, catalogue: Catalogue) -
     draft = Draft(name, boxes="centred fractions", classes_from_zero=True)
     read_numbers = NumberReader()
     for lines, stems, place in _batches((member, text_stem(member)) for member in members):
-        rows = [line.split(None, 6) for line in lines]
-        if set(map(len, rows)) not in ({5}, {6}):
-            raise _uneven_lines(rows, place)
-        classes, *columns = zip(*rows, strict=True)
+        table = even_columns(lines, None, 6) or even_columns(lines, None, 5)
+        if not table:
+            raise _uneven_lines(lines, place)
+        classes, *columns = table
         boxes = [
             read_numbers(column, place, what) for column, what in zip(columns, _YOLO_FIELDS, strict=False)
         ]
@@ -47,14 +46,19 @@ def read_darknet_valid(members: Sequence[tuple[Member, str]], name: str) -> Draf
     draft = Draft(name, names_cut_at_dot=True)
     read_numbers = NumberReader()
     for lines, classes, place in _batches(members):
-        rows = [line.rsplit(None, 5) for line in lines]
-        if min(map(len, rows)) < 6:
-            short = next(position for position, row in enumerate(rows) if len(row) < 6)
-            raise Refused(f"{place(short)}: the line is incomplete. Write `name score x1 y1 x2 y2`.")
-        images, *columns = zip(*rows, strict=True)
+        images, *columns = even_columns(lines, None, 6) or _split_from_the_right(lines, place)
         scores, x1, y1, x2, y2 = map(read_numbers, columns, [place] * 5, _DARKNET_FIELDS)
         draft.add(Batch(images, classes, np.stack([x1 - 1, y1 - 1, x2 - x1, y2 - y1], axis=1), scores, place))
     return draft
+
+
+def _split_from_the_right(lines: list[str], place: Places) -> list[Sequence[str]]:
+    """A name may hold spaces."""
+    rows = [line.rsplit(None, 5) for line in lines]
+    for position, row in enumerate(rows):
+        if len(row) < 6:
+            raise Refused(f"{place(position)}: the line is incomplete. Write `name score x1 y1 x2 y2`.")
+    return list(zip(*rows, strict=True))
 
 
 def _batches(members: Iterable[tuple[Member, str]]) -> Iterator[tuple[list[str], list[str], Places]]:
@@ -63,15 +67,17 @@ def _batches(members: Iterable[tuple[Member, str]]) -> Iterator[tuple[list[str],
     meanings: list[str] = []
     files: list[str] = []
     numbers: list[int] = []
+    characters = 0
     for member, meaning in members:
         for block, block_numbers in line_blocks(member.data, member.name):
             lines += block
             meanings += [meaning] * len(block)
             files += [member.name] * len(block)
             numbers += block_numbers
-            if len(lines) >= _BATCH_LINES:
+            characters += sum(map(len, block))
+            if characters >= BLOCK_BYTES:
                 yield lines, meanings, Places(files, np.array(numbers, np.int32))
-                lines, meanings, files, numbers = [], [], [], []
+                lines, meanings, files, numbers, characters = [], [], [], [], 0
     if lines:
         yield lines, meanings, Places(files, np.array(numbers, np.int32))
 
@@ -84,8 +90,11 @@ def _check_one_file_each(members: Sequence[Member], name: str, catalogue: Catalo
             raise Refused(f"{first.name} and {member.name} are for the same image. Send one run's files.")
 
 
-def _uneven_lines(rows: list[list[str]], place: Places) -> Refused:
+def _uneven_lines(lines: list[str], place: Places) -> Refused:
+    rows = [line.split(None, 6) for line in lines]
     for position, row in enumerate(rows):
+        if "\0" in lines[position]:
+            return Refused(f"{place(position)}: this is not text. Write the file again.")
         if len(row) not in (5, 6):
             count = "more than 6" if len(row) > 6 else len(row)
             return Refused(

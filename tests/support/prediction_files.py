@@ -132,7 +132,7 @@ def darknet_json(detections, folder="data/"):
 
 
 def torso_document(detections):
-    unscored = [{"type": "ball", "in_image": False}, {"type": "field edge", "vector": [[0, 0]] * 7}]
+    unscored = [{"type": "ball", "in_image": False}, {"type": "Field_Edge", "vector": [[0, 0]] * 7}]
     images = {name: {"annotations": list(unscored)} for name in NAMES}
     for row, kind, (x, y, w, h), score in detections:
         label = {

@@ -10,6 +10,7 @@ import pytest
 
 from evaluator.errors import Refused
 from evaluator.predictions import json_records, text_rows
+from evaluator.splits.torso_geometry import outline_of
 from evaluator.tracks.detection.reading import read_detections
 from evaluator.tracks.protocol import Upload
 from tests.support import prediction_files as files
@@ -180,6 +181,17 @@ def test_points_and_polygons_are_treated_as_labels_are(tmp_path, content):
     assert found.is_point.tolist() == [True, False]
     assert found.polygon_rows.tolist() == [-1, 0]
     assert found.polygons.tolist() == [POST]
+
+
+def test_shapes_equal_those_of_labels_to_the_last_bit(tmp_path):
+    random = np.random.default_rng(0)
+    shapes = [
+        (name, (random.random((size, 2)) * 400).tolist())
+        for name, size in [("X-Intersection", 1), ("goalpost", 4), ("ball", 2)] * 30
+    ]
+    labels = [{"type": name, "vector": vector} for name, vector in shapes]
+    found = read(tmp_path, {"images": {NAMES[2]: {"annotations": labels}}})
+    assert found.boxes.tolist() == [list(outline_of(*shape, *files.SIZES[2]).box) for shape in shapes]
 
 
 def test_a_row_without_a_size_is_a_point(tmp_path):
