@@ -68,7 +68,7 @@ def get_phase(slug: str) -> Response:
 
 
 @api.get("/phases/<slug>/images.json")
-@openapi.operation({200: dict[str, object]}, token=True)
+@openapi.operation({200: dict[str, Any]}, token=True)
 @signed_in_required
 def get_image_list(slug: str) -> Response:
     """The images and classes of a phase that publishes them, in COCO's form."""

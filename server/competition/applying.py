@@ -117,8 +117,8 @@ def _settle_splits(db: Db, plan: Plan, outcome: Outcome) -> dict[SplitUse, Split
         exposure.require_disjoint(name, read, opened)
         if count := exposure.count_torso_images(read):
             outcome.warnings.append(
-                f"Split {name} is hidden, but {count:,} of its images are TORSO-21's, whose images and labels "
-                "are published. A fair qualification needs fresh recordings."
+                f"Split {name} is hidden, but {count:,} of its images are TORSO-21's, whose images and "
+                "labels are published. A fair qualification needs fresh recordings."
             )
     return versions
 

@@ -51,8 +51,8 @@ def require_unseen(db: Db, slug: str, split_name: str, read: ReadSplit, mask: Ma
             seen.append((read.split.images.names[row], cause))
     if seen:
         raise Refused(
-            f"phases.{slug} takes only models, so teams must never get its images. But {seen[0][1]}, now or "
-            f"in an earlier file: {len(seen):,} images, such as {seen[0][0]}. Give the phase fresh images."
+            f"phases.{slug} takes only models, so teams must never get its images. But {seen[0][1]}, now "
+            f"or in an earlier file: {len(seen):,} images, such as {seen[0][0]}. Give the phase fresh images."
         )
 
 

@@ -57,9 +57,10 @@ class WantedPhase:
         missing = [row for row in np.flatnonzero(self.mask).tolist() if not self.read.image_hashes[row]]
         if not missing:
             return None
+        example = self.read.split.images.names[missing[0]]
         return (
-            f"{len(missing):,} images have no file, such as {self.read.split.images.names[missing[0]]}. Models "
-            "cannot run and images cannot be downloaded until they are in the folder images/ beside the labels."
+            f"{len(missing):,} images have no file, such as {example}. Models cannot run and images "
+            "cannot be downloaded until they are in the folder images/ beside the labels."
         )
 
     def _class_named(self, name: str, names: list[str], key: str) -> str:
@@ -147,8 +148,8 @@ def _require_no_reopening(db: Db, phase: Phase | None, wanted: WantedPhase) -> N
         or (phase and phase.revealed_at and closes != phase.rules.closes)
     ):
         raise Refused(
-            f"phases.{wanted.slug}: phase {revealed.slug} has been revealed, so no phase on split {split.name} "
-            "can open again or move its deadline. Keep `closes` as it was, and use a fresh split."
+            f"phases.{wanted.slug}: phase {revealed.slug} has been revealed, so no phase on split "
+            f"{split.name} can open again or move its deadline. Keep `closes`, and use a fresh split."
         )
 
 

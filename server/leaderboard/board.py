@@ -199,7 +199,7 @@ def _board(db: Db, phase: Phase, view: View) -> Board:
         if view.part == "private"
         else []
     )
-    public_ranks = {team_id: rank for rank, team_id in enumerate(public, 1)}
+    public_ranks: dict[int | None, int] = {team_id: rank for rank, team_id in enumerate(public, 1)}
     rows = []
     for rank, (standing, below) in enumerate(itertools.zip_longest(teams, teams[1:]), 1):
         public_rank = public_ranks.get(standing.team_id)

@@ -1,4 +1,4 @@
-"""Reference rows: entered like any submission, but marked, unranked and outside the quotas and the schedule."""
+"""Reference rows: entered like any submission, but marked, unranked, and free of quota and schedule."""
 
 import shutil
 from pathlib import Path
