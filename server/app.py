@@ -1,12 +1,11 @@
 """Puts the web application together."""
 
-from pathlib import Path
 from typing import Any
 
 from flask import Flask, Response
 
 import templates
-from server import error_pages, openapi, web
+from server import error_pages, openapi, page_frame, web
 from server.competition import api as competition_api
 from server.leaderboard import api as leaderboard_api
 from server.site import Site
@@ -22,8 +21,7 @@ BLUEPRINTS = (
 
 
 def create_app(site: Site) -> Flask:
-    folder = Path(templates.__file__).parent
-    app = Flask(__name__, template_folder=folder, static_folder=folder / "static")
+    app = Flask(__name__, template_folder=templates.FOLDER, static_folder=templates.FOLDER / "static")
     app.extensions["site"] = site
     app.secret_key = site.secret_key
     app.config["MAX_CONTENT_LENGTH"] = MAX_ORDINARY_REQUEST_BYTES
@@ -31,6 +29,7 @@ def create_app(site: Site) -> Flask:
     app.url_map.converters["id"] = web.IdConverter
     app.teardown_appcontext(web.close_db)
     error_pages.register(app)
+    page_frame.register(app)
     for blueprint in BLUEPRINTS:
         app.register_blueprint(blueprint)
 
