@@ -49,6 +49,8 @@ class Submission(Record):
     robot_ms: Mapped[float | None]
     """A time that organizers took on a real robot."""
     pruned_at: Mapped[datetime | None]
+    released_at: Mapped[datetime | None]
+    """When organizers let its team see its predictions over the hidden labels."""
 
     phase: Mapped[Phase] = relationship()
     team: Mapped[Team | None] = relationship(lazy="joined")
