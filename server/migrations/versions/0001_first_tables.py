@@ -179,6 +179,7 @@ def _create_tables() -> None:
         sa.Column("disqualified_for", sa.Text(), nullable=True),
         sa.Column("robot_ms", sa.Double(), nullable=True),
         sa.Column("pruned_at", sa.DateTime(), nullable=True),
+        sa.Column("released_at", sa.DateTime(), nullable=True),
         sa.ForeignKeyConstraint(["phase_id"], ["phases.id"], name=op.f("fk_submissions_phase_id")),
         sa.ForeignKeyConstraint(["team_id"], ["teams.id"], name=op.f("fk_submissions_team_id")),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_submissions")),
