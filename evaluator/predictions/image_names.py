@@ -153,7 +153,7 @@ class _Index:
 
     @cached_property
     def _exact_names(self) -> dict[str, int]:
-        return self._spellings(str) | {str(alias): row for row, alias in enumerate(self._aliases)}
+        return self._spellings(str)
 
     @cached_property
     def _folded_names(self) -> dict[str, int]:
@@ -166,6 +166,7 @@ class _Index:
             | self._table(lambda name: _base_name(spell(name)))
             | self._table(lambda name: _stem(spell(name)))
             | self._table(spell)
+            | {str(alias): row for row, alias in enumerate(self._aliases)}
         )
 
     def _table(self, key_of: Callable[[str], Key]) -> dict[Key, int]:

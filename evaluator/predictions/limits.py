@@ -12,4 +12,6 @@ MAX_ENTRY_BYTES = 4 * MEGABYTE
 
 # YAML is read whole, and some twenty times slower than JSON.
 MAX_YAML_BYTES = 64 * MEGABYTE
+MAX_YAML_SEPARATORS = 6_000_000
+"""Lines, commas and opening brackets, which can be counted before anything is parsed."""
 MAX_YAML_COLLECTIONS = 2_500_000

@@ -9,7 +9,14 @@ from numpy.typing import NDArray
 
 from evaluator.errors import Refused
 from evaluator.predictions.fields import Synonyms, folded, match_fields
-from evaluator.predictions.text_rows import BLOCK_BYTES, NumberReader, Places, even_columns, line_blocks
+from evaluator.predictions.text_rows import (
+    BLOCK_BYTES,
+    NumberReader,
+    Places,
+    check_line_count,
+    even_columns,
+    line_blocks,
+)
 from evaluator.text import quoted
 
 _SEPARATORS = ",;\t| "
@@ -56,6 +63,7 @@ def find_header(data: bytes, synonyms: Synonyms) -> Header | None:
 def read_table(data: bytes, name: str, header: Header) -> Iterator[Rows]:
     """The rows below the header, a batch at a time. The data is UTF-8."""
     _check_headings(header, name)
+    check_line_count([data], name)
     read_numbers = NumberReader()
     for lines, numbers in line_blocks(data, name):
         if numbers[0] <= header.line:

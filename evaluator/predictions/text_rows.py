@@ -1,7 +1,7 @@
 """Lines of text, a block at a time, and the numbers in them."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,8 +12,8 @@ from evaluator.predictions.limits import MAX_DETECTIONS, MAX_ENTRY_BYTES, MEGABY
 from evaluator.text import quoted
 
 BLOCK_BYTES = 64 * 1024
-_MAX_LINES = 2 * MAX_DETECTIONS + 1000
-"""Python's csv module on Windows puts an empty line after each row."""
+_SPARE_LINES = 100
+"""For titles and a header."""
 _LINE_END = re.compile(rb"\r*\n|\r")
 
 
@@ -28,12 +28,17 @@ class Places:
         return f"{self.files[position if len(self.files) > 1 else 0]}, line {self.lines[position]:,}"
 
 
+def check_line_count(files: Iterable[bytes], name: str) -> None:
+    """Refuses at once what would otherwise be refused after seconds of reading."""
+    if sum(data.count(b"\n") or data.count(b"\r") for data in files) > MAX_DETECTIONS + _SPARE_LINES:
+        raise Refused(
+            f"{name} has more lines than the limit of {MAX_DETECTIONS // 10**6} million predictions. "
+            "Leave out empty lines and predictions with very low scores."
+        )
+
+
 def line_blocks(data: bytes, name: str) -> Iterator[tuple[list[str], Sequence[int]]]:
     """The lines that are not blank, and their numbers."""
-    if len(data) > _MAX_LINES and max(data.count(b"\n"), data.count(b"\r")) > _MAX_LINES:
-        raise Refused(
-            f"{name} has more lines than the limit of {MAX_DETECTIONS // 10**6} million predictions."
-        )
     start, first = 0, 1
     while start < len(data):
         cut = _LINE_END.search(data, start + BLOCK_BYTES, start + MAX_ENTRY_BYTES)

@@ -11,7 +11,7 @@ from evaluator.errors import Refused
 from evaluator.predictions import fields
 from evaluator.predictions.class_names import is_never_scored
 from evaluator.predictions.draft import Batch, Draft, Outline, score_column
-from evaluator.predictions.limits import MAX_YAML_BYTES, MAX_YAML_COLLECTIONS, MEGABYTE
+from evaluator.predictions.limits import MAX_YAML_BYTES, MAX_YAML_COLLECTIONS, MAX_YAML_SEPARATORS, MEGABYTE
 from evaluator.predictions.references import Reference
 from evaluator.splits.torso_geometry import Point
 from evaluator.text import printable
@@ -74,6 +74,8 @@ def _images(data: bytes, name: str) -> dict[Any, Any]:
         raise Refused(
             f"{name} is over the limit of {MAX_YAML_BYTES // MEGABYTE} MB for YAML. Send COCO results."
         )
+    if sum(map(data.count, b"\n,[{")) > MAX_YAML_SEPARATORS:
+        raise Refused(f"{name} holds more values than the limit for YAML. Send COCO results.")
     document = load_yaml(data, name, max_collections=MAX_YAML_COLLECTIONS)
     images = document.get("images") if isinstance(document, dict) else None
     if not isinstance(images, dict):

@@ -7,7 +7,14 @@ import numpy as np
 from evaluator.errors import Refused
 from evaluator.predictions.draft import Batch, Draft
 from evaluator.predictions.image_names import WITHDRAWN, find_images
-from evaluator.predictions.text_rows import BLOCK_BYTES, NumberReader, Places, even_columns, line_blocks
+from evaluator.predictions.text_rows import (
+    BLOCK_BYTES,
+    NumberReader,
+    Places,
+    check_line_count,
+    even_columns,
+    line_blocks,
+)
 from evaluator.predictions.unpacking import Member
 from evaluator.splits.split import Catalogue
 
@@ -22,6 +29,7 @@ def text_stem(member: Member) -> str:
 def read_yolo_text(members: Sequence[Member], name: str, catalogue: Catalogue) -> Draft:
     """Lines of `class cx cy w h [score]`, in fractions of the image."""
     _check_one_file_each([member for member in members if member.data], name, catalogue)
+    check_line_count((member.data for member in members), name)
     draft = Draft(name, boxes="centred fractions", classes_from_zero=True)
     read_numbers = NumberReader()
     for lines, stems, place in _batches((member, text_stem(member)) for member in members):
@@ -43,6 +51,7 @@ def read_darknet_valid(members: Sequence[tuple[Member, str]], name: str) -> Draf
     for member, class_name in members:
         if (first := seen.setdefault(class_name.casefold(), member)) is not member:
             raise Refused(f"{first.name} and {member.name} are for the same class. Send one run's files.")
+    check_line_count((member.data for member, _ in members), name)
     draft = Draft(name, names_cut_at_dot=True)
     read_numbers = NumberReader()
     for lines, classes, place in _batches(members):

@@ -25,6 +25,12 @@ def test_anchors_merges_and_quotes(encoding):
     assert load_yaml(text.encode(encoding), "a.yaml") == yaml.safe_load(text)
 
 
+def test_a_bound_on_collections():
+    assert load_yaml(b"[[], {}]", "a.yaml", max_collections=3) == [[], {}]
+    with pytest.raises(Refused, match="more than we read"):
+        load_yaml(b"[[], {}]", "a.yaml", max_collections=2)
+
+
 def laughs():
     return "a0: &a0 [x]\n" + "".join(f"a{i + 1}: &a{i + 1} [{f'*a{i},' * 9}]\n" for i in range(12))
 

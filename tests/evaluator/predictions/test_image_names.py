@@ -31,6 +31,7 @@ def rows(references, catalogue, **options):
         900002,
         "900002.jpg",
         "images/900002",
+        "x/900002.jpg ",
     ],
 )
 def test_ways_to_name_an_image(reference):

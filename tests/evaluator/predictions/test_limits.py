@@ -80,7 +80,8 @@ def test_nothing_is_unpacked_to_a_path_that_the_archive_names(tmp_path):
         (b"[", b"{},", 10 * MEGABYTE, "no image_id"),
         (b'[{"a":"', b"x", 5 * MEGABYTE, "longer than the limit"),
         (b"image,class,x,y,w,h\n", b",", 5 * MEGABYTE, "a line is over the limit"),
-        (b"image,class,x,y,w,h\n", b"\n", 3 * MAX_DETECTIONS, "more lines"),
+        (b"image,class,x,y,w,h\n", b"\n", MAX_DETECTIONS + 100, "more lines"),
+        (b"images:\n a: [", b"1,", 7_000_000, "more values"),
         (b"images:\n", b"#", 65 * MEGABYTE, "64 MB"),
     ],
 )
