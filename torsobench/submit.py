@@ -103,13 +103,20 @@ def _with_progress(file: Any) -> Iterator[IO[bytes]]:
 
 
 def _print_result(submission: dict[str, Any]) -> None:
+    import msgspec
+
+    from evaluator.budget.verdict import Budget
+    from torsobench.budget_table import print_budget
     from torsobench.scorecard_table import print_scorecard
 
     for part, card in submission["scores"].items():
         click.echo(f"\nThe {printable(part)} part\n")
         print_scorecard(card)
-    if budget := submission.get("budget"):
-        click.echo(printable(f"Budget: {budget['verdict']}. {' '.join(budget['reasons'])}", 2000))
+    budget = msgspec.convert(submission["budget"], Budget) if submission["budget"] else None
+    if budget and budget.median_ms is not None:
+        print_budget(budget)
+    elif budget and budget.limits:  # A file has no timings, and in a phase with a budget that matters.
+        click.echo(printable(f"Budget: {budget.verdict}. {' '.join(budget.reasons)}", 2000))
 
 
 def _fail_unless_sound(submission: dict[str, Any]) -> None:
