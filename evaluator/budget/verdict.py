@@ -15,7 +15,7 @@ BORDERLINE_FACTOR = 3
 
 
 class Measurement(msgspec.Struct, frozen=True, kw_only=True):
-    """What a run showed on the worker's machine. Times are per frame, with the transport's share taken off."""
+    """What a run showed on the worker's machine. Times are per frame, less the transport's share."""
 
     frames: int
     median_ms: float
@@ -67,7 +67,7 @@ class Budget(msgspec.Struct, frozen=True, kw_only=True):
         return self.stands and (self.verdict == "borderline" or self.flops_over)
 
     def coarse(self) -> Self:
-        """What teams and the board get. A model could spell out hidden data in the digits that it controls."""
+        """What teams and the board get: a model could spell out hidden data in further digits."""
         times = ["median_ms", "p95_ms", "cpu_ms", "slowdown"]
         times += ["robot_ms"] if self.robot_ms_basis == "estimated" else []
         counts = ["flops", "parameters"] if self.flops_basis == "declared" else []
@@ -86,7 +86,7 @@ def judge_budget(
     robot_ms: float | None = None,
 ) -> Budget:
     """`measurement` is None for a prediction file. `robot_ms`, from a real robot, replaces the estimate."""
-    limits = profile and Limits(profile.flops, profile.ms, profile.cores, profile.memory_mb)
+    limits = Limits(profile.flops, profile.ms, profile.cores, profile.memory_mb) if profile else None
     if measurement is None:
         reason = "A prediction file has no model to count or to time."
         return Budget(verdict="unmeasured", limits=limits, reasons=(reason,))

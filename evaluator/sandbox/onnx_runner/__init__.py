@@ -1,0 +1,1 @@
+"""The program that answers frames for an ONNX submission. docs/onnx.md describes what it takes."""

@@ -1,0 +1,35 @@
+"""From a model's class numbers to the split's."""
+
+import json
+import re
+from collections.abc import Sequence
+
+from evaluator.errors import Refused
+from evaluator.text import did_you_mean, quoted
+
+LEFT_OUT = -1
+
+
+def classes_line(split_classes: Sequence[str]) -> str:
+    return f'classes = {json.dumps(list(split_classes))}  # in the order of the model; "" leaves one out'
+
+
+def split_positions(model_classes: Sequence[str], split_classes: Sequence[str]) -> list[int]:
+    """An unknown name is left out only where it cannot be a misspelling of one that the model lacks."""
+    known = {_folded(name): position for position, name in enumerate(split_classes)}
+    positions = [known.get(_folded(name), LEFT_OUT) for name in model_classes]
+    lacking = [name for position, name in enumerate(split_classes) if position not in positions]
+    unknown = [name for name in model_classes if name.strip() and _folded(name) not in known]
+    if unknown and lacking:
+        raise Refused(
+            f"The model's class {quoted(unknown[0])} is not one of the split's."
+            f"{did_you_mean(unknown[0], lacking)} "
+            f"Name the classes in model.toml:\n    {classes_line(split_classes)}"
+        )
+    if len(lacking) == len(split_classes):
+        raise Refused(f"model.toml: `classes` names no class. Write:\n    {classes_line(split_classes)}")
+    return positions
+
+
+def _folded(name: str) -> str:
+    return re.sub(r"[\s_-]", "", name.casefold())
