@@ -93,6 +93,16 @@ def _create_tables() -> None:
         sa.UniqueConstraint("name_key", name=op.f("uq_users_name_key")),
     )
     op.create_table(
+        "workers",
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("queues", sa.Text(), nullable=False),
+        sa.Column("started_at", sa.DateTime(), nullable=False),
+        sa.Column("seen_at", sa.DateTime(), nullable=False),
+        sa.Column("model_lanes", sa.Integer(), nullable=False),
+        sa.Column("no_models_because", sa.Text(), nullable=True),
+        sa.PrimaryKeyConstraint("name", name=op.f("pk_workers")),
+    )
+    op.create_table(
         "links",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("purpose", sa.Text(), nullable=False),
