@@ -1,1 +1,1 @@
-"""Each module with a `main` is run as `python -m benchmarks.NAME`, and prints its figures beside its targets."""
+"""Each module with a `main` is run as `python -m benchmarks.NAME`."""

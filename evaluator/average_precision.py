@@ -24,17 +24,13 @@ def average_precisions(
     threshold. `label_counts` has the weighted number of labels. A weight repeats a detection in place.
     """
     marked = np.flatnonzero(hits | ignored)
-    ranks = np.empty((len(marked), weights.shape[1]))
-    totals = np.zeros((2, LEVELS, weights.shape[1]))
-    _count_up(
-        image_rows, hits, ignored, marked, weights, np.zeros(weights.shape[1]), ranks, totals[0], totals[1]
-    )
-    areas = np.zeros((LEVELS, weights.shape[1]))
-    scratch = np.zeros((3, weights.shape[1]))
-    _integrate(
-        *(image_rows, hits, ignored, marked, weights, ranks),
-        *(totals[0], totals[1], np.maximum(label_counts, 1), scratch[0], scratch[1], areas),
-    )
+    columns = weights.shape[1]
+    seen, ranks = np.zeros(columns, np.float32), np.empty((np.count_nonzero(hits), columns), np.float32)
+    found, skipped, areas = np.zeros((3, LEVELS, columns))
+    best, steps = np.zeros((2, columns))
+    ranked = image_rows, hits, ignored, marked, weights
+    _count_up(*ranked, seen, ranks, found, skipped)
+    _integrate(*ranked, ranks, found, skipped, np.maximum(label_counts, 1), best, steps, areas)
     return np.where(label_counts > 0, areas / 101, np.nan)
 
 
@@ -45,25 +41,26 @@ def _count_up(
     ignored: NDArray[np.uint16],
     marked: NDArray[np.int64],
     weights: Weights,
-    seen: NDArray[np.float64],
-    ranks: NDArray[np.float64],
+    seen: NDArray[np.float32],
+    ranks: NDArray[np.float32],
     found: NDArray[np.float64],
     skipped: NDArray[np.float64],
 ) -> None:
-    """Gives each marked detection its weighted rank, and totals the hits and the ignored per threshold."""
+    """Gives each hit its weighted rank, and totals the hits and the ignored per threshold."""
     columns = weights.shape[1]
-    start = 0
-    for mark in range(len(marked)):
-        row = marked[mark]
+    start, hit = 0, 0
+    for row in marked:
         for passed in range(start, row + 1):
             image = image_rows[passed]
             for column in range(columns):
                 seen[column] += weights[image, column]
         start = row + 1
-        for column in range(columns):
-            ranks[mark, column] = seen[column]
+        if hits[row]:
+            for column in range(columns):
+                ranks[hit, column] = seen[column]
+            hit += 1
         image = image_rows[row]
-        for level in range(LEVELS):
+        for level in range(len(found)):
             if hits[row] >> level & 1:
                 for column in range(columns):
                     found[level, column] += weights[image, column]
@@ -86,7 +83,7 @@ def _integrate(
     ignored: NDArray[np.uint16],
     marked: NDArray[np.int64],
     weights: Weights,
-    ranks: NDArray[np.float64],
+    ranks: NDArray[np.float32],
     found: NDArray[np.float64],
     skipped: NDArray[np.float64],
     label_counts: NDArray[np.float64],
@@ -96,18 +93,19 @@ def _integrate(
 ) -> None:
     """Walks up from the worst hit, and gives each recall step the best precision at or below it."""
     columns = weights.shape[1]
-    for level in range(LEVELS):
+    for level in range(len(found)):
         for column in range(columns):
             best[column] = 0
             steps[column] = _steps_reached(found[level, column] / label_counts[column])
+        hit = len(ranks)
         for mark in range(len(marked) - 1, -1, -1):
             row = marked[mark]
+            hit -= hits[row] != 0
             image = image_rows[row]
             if hits[row] >> level & 1:
                 for column in range(columns):
-                    precision = found[level, column] / (
-                        ranks[mark, column] - skipped[level, column] + _EPSILON
-                    )
+                    counted = ranks[hit, column] - skipped[level, column]
+                    precision = found[level, column] / (counted + _EPSILON)
                     envelope = precision if precision > best[column] else best[column]
                     before = found[level, column] - weights[image, column]
                     steps_before = _steps_reached(before / label_counts[column])

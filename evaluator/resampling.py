@@ -16,7 +16,7 @@ from evaluator.splits.split import Images
 from evaluator.tracks.protocol import Mask, Weights
 
 RESAMPLES = 1000
-_BLOCK = 128
+_BLOCK = 256
 """Resamples worked on at a time, so that their weights stay in the processor's cache."""
 _MAX_THREADS = 4
 _SEED = 21

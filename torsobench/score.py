@@ -1,5 +1,7 @@
 """`torsobench score`."""
 
+import atexit
+import gc
 import json
 from pathlib import Path
 
@@ -33,6 +35,7 @@ def score(
     from evaluator.splits.split import Catalogue
     from evaluator.tracks.protocol import Upload
 
+    atexit.register(gc.freeze)  # Collecting numba's objects at exit takes longer than the scoring.
     track = get_track(track_name)
     rules = rules or track.rules[0]
     split = track.read_split(labels).split

@@ -54,25 +54,22 @@ def cells_of(objects: ObjectLabels | Detections, classes: int) -> NDArray[np.int
 def rank(
     labels: ObjectLabels, label_starts: NDArray[np.int64], detections: Detections, classes: int
 ) -> Ranking:
-    count = len(detections)
-    ranking = Ranking(
-        np.zeros(classes + 1, np.int64),
-        _order(detections),
-        np.empty(count, np.int32),
-        np.empty(count, np.uint16),
-        np.empty(count, np.uint16),
-        np.empty(count, np.int32),
-    )
-    taken = np.zeros(len(labels.boxes), np.uint16)
-    seen = np.zeros(len(label_starts), np.uint8)
-    overlaps = np.empty(np.diff(label_starts).max())
-    kept = _match(
-        *(detections.image_rows, detections.class_rows, detections.boxes),
+    cells = cells_of(detections, classes)
+    # Most detections are far from any label. That is quicker to find out in the order of the file.
+    is_near = np.zeros(len(cells), bool)
+    _mark_near(cells, detections.boxes, label_starts, labels.boxes, labels.crowd, is_near)
+    order = _order(detections)
+    order = order[: _keep_best(order, cells[order], np.zeros(len(label_starts), np.int64))]
+    hits, ignored = np.zeros((2, len(order)), np.uint16)
+    label_rows = np.full(len(order), -1, np.int32)
+    _match(
+        *(np.flatnonzero(is_near[order]), order, cells, detections.boxes),
         *(label_starts, labels.boxes, labels.crowd),
-        *(taken, seen, overlaps),
-        ranking,
+        *(np.zeros(len(labels.boxes), np.uint16), np.empty(np.diff(label_starts).max())),
+        *(hits, ignored, label_rows),
     )
-    return Ranking._make([ranking.class_starts.cumsum(), *(column[:kept] for column in ranking[1:])])
+    class_starts = np.searchsorted(detections.class_rows[order], np.arange(classes + 1, dtype=np.int32))
+    return Ranking(class_starts, order, detections.image_rows[order], hits, ignored, label_rows)
 
 
 def _order(detections: Detections) -> NDArray[np.int64]:
@@ -109,55 +106,67 @@ def _overlap(
 
 
 @kernel
+def _mark_near(
+    cells: NDArray[np.int64],
+    boxes: NDArray[np.float64],
+    label_starts: NDArray[np.int64],
+    label_boxes: NDArray[np.float64],
+    crowd: NDArray[np.bool_],
+    is_near: NDArray[np.bool_],
+) -> None:
+    """Marks the detections that may turn out to be anything but wrong."""
+    for row in range(len(cells)):
+        is_near[row] = boxes[row, 2] * boxes[row, 3] > _MAX_AREA
+        for label in range(label_starts[cells[row]], label_starts[cells[row] + 1]):
+            is_near[row] |= _overlap(boxes, row, label_boxes, label, crowd[label]) >= OVERLAPS[0]
+
+
+@kernel
+def _keep_best(order: NDArray[np.int64], ranked_cells: NDArray[np.int64], counts: NDArray[np.int64]) -> int:
+    """Moves the detections within the limit to the front, and returns how many they are."""
+    kept = 0
+    for position in range(len(order)):
+        order[kept] = order[position]
+        kept += counts[ranked_cells[position]] < MAX_DETECTIONS
+        counts[ranked_cells[position]] += 1
+    return kept
+
+
+@kernel
 def _match(
-    image_rows: NDArray[np.int32],
-    class_rows: NDArray[np.int32],
+    positions: NDArray[np.int64],
+    order: NDArray[np.int64],
+    cells: NDArray[np.int64],
     boxes: NDArray[np.float64],
     label_starts: NDArray[np.int64],
     label_boxes: NDArray[np.float64],
     crowd: NDArray[np.bool_],
     taken: NDArray[np.uint16],
-    seen: NDArray[np.uint8],
     overlaps: NDArray[np.float64],
-    ranking: Ranking,
-) -> int:
-    """Fills the ranking, dropping detections past the limit, and returns how many are left."""
-    class_counts, order, ranked_images, ranked_hits, ranked_ignored, ranked_labels = ranking
-    kept = 0
-    for position in range(len(order)):
+    hits: NDArray[np.uint16],
+    ignored: NDArray[np.uint16],
+    label_rows: NDArray[np.int32],
+) -> None:
+    """Each detection in turn takes the closest free label, the last of equals, or failing that a crowd."""
+    for position in positions:
         row = order[position]
-        cell = image_rows[row] * (len(class_counts) - 1) + class_rows[row]
-        if seen[cell] == MAX_DETECTIONS:
-            continue
-        seen[cell] += 1
-        first, end = label_starts[cell], label_starts[cell + 1]
-        closest = 0.0
+        first, end = label_starts[cells[row]], label_starts[cells[row] + 1]
         for label in range(first, end):
             overlaps[label - first] = _overlap(boxes, row, label_boxes, label, crowd[label])
-            closest = max(closest, overlaps[label - first])
-        hits, ignored, found = 0, 0, -1
-        for level in range(len(OVERLAPS)):
-            needed, best, bit = OVERLAPS[level], -1, 1 << level
-            if closest < needed:
-                break
+        for level, needed in enumerate(OVERLAPS):
+            best, bit = -1, 1 << level
             for label in range(first, end):
-                if crowd[label] and best >= 0 and not crowd[best]:
+                if crowd[label] and best >= 0:
                     break
                 if not taken[label] & bit and overlaps[label - first] >= needed:
                     needed, best = overlaps[label - first], label
-            if best >= 0 and crowd[best]:
-                ignored |= bit
-            elif best >= 0:
-                hits |= bit
+            if best >= 0 and not crowd[best]:
+                hits[position] |= bit
                 taken[best] |= bit
-                found = best if level == 0 else found
-        if boxes[row, 2] * boxes[row, 3] > _MAX_AREA:
-            ignored = ~hits & (1 << len(OVERLAPS)) - 1
-        order[kept], ranked_images[kept], ranked_labels[kept] = row, image_rows[row], found
-        ranked_hits[kept], ranked_ignored[kept] = hits, ignored
-        class_counts[class_rows[row] + 1] += 1
-        kept += 1
-    return kept
+                if level == 0:
+                    label_rows[position] = best
+            elif best >= 0 or boxes[row, 2] * boxes[row, 3] > _MAX_AREA:
+                ignored[position] |= bit
 
 
 def neighbours(
