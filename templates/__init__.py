@@ -1,11 +1,12 @@
 """Jinja pages, their static files, and the filters and charts that they use."""
 
+import shlex
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader
 
 from evaluator.budget.flop_count import format_flops
-from templates import wording
+from templates import charts, wording
 
 FOLDER = Path(__file__).parent
 
@@ -24,7 +25,10 @@ def equip(environment: Environment) -> Environment:
         milliseconds=wording.milliseconds,
         utc=wording.utc,
         paragraphs=wording.paragraphs,
+        with_code=wording.with_code,
+        shell=shlex.quote,
     )
+    environment.globals["charts"] = charts
     return environment
 
 
