@@ -5,15 +5,19 @@ from typing import Any
 from flask import Flask, Response
 
 import templates
-from server import error_pages, openapi, page_frame, web
+from server import error_pages, openapi, page_frame, security, web
+from server.accounts import views as accounts_views
 from server.competition import api as competition_api
 from server.leaderboard import api as leaderboard_api
+from server.operations import health, logs
 from server.site import Site
 from server.submissions import api as submissions_api
 
 MAX_ORDINARY_REQUEST_BYTES = 1 << 20
 
 BLUEPRINTS = (
+    health.pages,
+    accounts_views.pages,
     competition_api.api,
     leaderboard_api.api,
     submissions_api.api,
@@ -27,6 +31,7 @@ def create_app(site: Site) -> Flask:
     app.config["MAX_CONTENT_LENGTH"] = MAX_ORDINARY_REQUEST_BYTES
     app.request_class = web.UploadRequest
     app.url_map.converters["id"] = web.IdConverter
+    logs.register(app)
     app.teardown_appcontext(web.close_db)
     error_pages.register(app)
     page_frame.register(app)
@@ -39,4 +44,5 @@ def create_app(site: Site) -> Flask:
         """This document."""
         return web.json_response(openapi.document(app))
 
+    security.register(app, site.settings)
     return app

@@ -4,20 +4,56 @@ import json
 
 import click
 
+as_json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON alone.")
+
+
+def _show(answer: dict[str, str], as_json: bool) -> None:
+    lines = (f"{key.capitalize()}: {value}" for key, value in answer.items())
+    click.echo(json.dumps(answer) if as_json else "\n".join(lines))
+
 
 @click.command()
 @click.argument("name")
-@click.option("--json", "as_json", is_flag=True, help="Print JSON alone.")
+@as_json_option
 def add_team(name: str, as_json: bool) -> None:
-    """Add a team, and print its API token."""
-    from server.accounts import teams, tokens
+    """Add a team. Print its API token, and a link that invites its first member."""
+    from server.accounts import links, teams, tokens
     from server.audit.services import COMMAND_LINE
     from server.site import Site
 
     with Site.open().db() as db, db.writing():
         team = teams.add_team(db, name, COMMAND_LINE)
-        answer = {"team": team.name, "token": tokens.issue_token(db, team, "first token")}
-    click.echo(json.dumps(answer) if as_json else f"Team: {answer['team']}\nToken: {answer['token']}")
+        answer = {
+            "team": team.name,
+            "token": tokens.issue_token(db, team, "first token"),
+            "invitation": db.site.settings.address + links.invite(db, "member", links.COMMAND_LINE, team),
+        }
+    _show(answer, as_json)
 
 
-COMMANDS = (add_team,)
+@click.command()
+@as_json_option
+def add_organizer(as_json: bool) -> None:
+    """Print a link at which a new organizer chooses a user name and a password."""
+    from server.accounts import links
+    from server.site import Site
+
+    with Site.open().db() as db:
+        path = links.invite(db, "organizer", links.COMMAND_LINE)
+        _show({"invitation": db.site.settings.address + path}, as_json)
+
+
+@click.command()
+@click.argument("user")
+@as_json_option
+def reset_password(user: str, as_json: bool) -> None:
+    """Print a link at which a member or an organizer sets a new password."""
+    from server.accounts import links, users
+    from server.site import Site
+
+    with Site.open().db() as db:
+        path = links.offer_reset(db, users.require_user_named(db, user), links.COMMAND_LINE)
+        _show({"link": db.site.settings.address + path}, as_json)
+
+
+COMMANDS = (add_team, add_organizer, reset_password)

@@ -1,24 +1,15 @@
-import unicodedata
-
 from sqlalchemy import select
 
 from evaluator.text import quoted
 from server.accounts.models import Team
+from server.accounts.names import name_key, tidy_name
 from server.audit import services as audit
 from server.database import Db
 from server.errors import Denied, NotFound
 
-MAX_NAME_LENGTH = 80
-
-
-def name_key(name: str) -> str:
-    return "".join(unicodedata.normalize("NFKC", name).casefold().split())
-
 
 def add_team(db: Db, name: str, actor: str) -> Team:
-    name = unicodedata.normalize("NFC", " ".join(name.split()))
-    if not 0 < len(name) <= MAX_NAME_LENGTH or not name.isprintable():
-        raise Denied(422, "bad_name", f"A team's name has 1 to {MAX_NAME_LENGTH} printable characters.")
+    name = tidy_name(name, "team")
     with db.writing():
         if namesake := db.scalar(select(Team).where(Team.name_key == name_key(name))):
             raise Denied(409, "name_taken", f"There is already a team {quoted(namesake.name)}.")
@@ -32,6 +23,13 @@ def find_team(db: Db, name: str) -> Team:
     team = db.scalar(select(Team).where(Team.name_key == name_key(name))) if name.isprintable() else None
     if team is None:
         raise NotFound(f"There is no team {quoted(name)}.")
+    return team
+
+
+def get_team(db: Db, team_id: int) -> Team:
+    team = db.get(Team, team_id)
+    if team is None:
+        raise NotFound(f"There is no team {team_id}.")
     return team
 
 

@@ -3,7 +3,13 @@ import math
 from flask import Blueprint, Response, request
 
 from server import openapi
-from server.accounts.access import current_team, current_viewer, signed_in_required, team_required
+from server.accounts.access import (
+    current_team,
+    current_viewer,
+    signed_in_required,
+    takes_upload,
+    team_required,
+)
 from server.competition.services import find_phase
 from server.errors import Denied
 from server.jobs.waiting import MAX_WAIT_SECONDS, wait_until_ended
@@ -32,7 +38,7 @@ UPLOAD_FORM = {
 
 @api.post("/phases/<slug>/submissions")
 @openapi.operation({200: SubmissionOut, 202: SubmissionOut}, query=[WAIT], form=UPLOAD_FORM, token=True)
-@team_required
+@takes_upload
 def create_submission(slug: str) -> Response:
     """Submit predictions or a model.
 

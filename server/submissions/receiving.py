@@ -6,6 +6,7 @@ from werkzeug.exceptions import RequestEntityTooLarge
 from server import clock
 from server.competition.models import Phase
 from server.errors import Denied
+from server.security.csrf import require_csrf_token
 from server.submissions import intake
 from server.submissions.intake import MEGABYTE, Received
 from server.web import db
@@ -21,6 +22,7 @@ def receive(phase: Phase) -> Received:
     except RequestEntityTooLarge:
         message = f"An upload to phase {slug} may have at most {limit // MEGABYTE:,} MB."
         raise Denied(413, "too_large", message) from None
+    require_csrf_token()
     if len(files) != 1 or not files[0].filename:
         message = "Send one file, in the form field `file`, as in: curl -F file=@predictions.json"
         raise Denied(400, "no_file", message)
