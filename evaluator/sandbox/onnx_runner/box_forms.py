@@ -106,7 +106,7 @@ class FinishedBoxes:
         self.box_format: BoxFormat = settings.box_format or "xyxy"
         self._min_score, self._class_count = settings.min_score, class_count
         fitting = {name: table for name, table in sample.items() if _is_table(table) and table.shape[-1] == 6}
-        self.output_names = _named_parts(sample) if not fitting else []
+        self.output_names = _named_parts(sample)
         if not self.output_names:
             wanted = f'"{settings.output}" is [1, N, 6], or outputs named boxes, scores and labels'
             self.output_names = [_the_one(fitting, sample, wanted)]

@@ -85,13 +85,14 @@ def _conventions(metadata: Mapping[str, str], input_names: Sequence[str]) -> dic
         implied["colour"] = "grey"
     if "task" not in metadata:
         return implied | {"output": "yolov5"}
-    if "rtdetr" in (metadata.get("head", "") + metadata.get("description", "")).lower().replace("-", ""):
+    family = f"{metadata.get('head')} {metadata.get('description')}".partition("trained on")[0].lower()
+    if "rtdetr" in family.replace("-", ""):
         # Its frames are stretched, and its rows have changed between releases.
         return implied | {"resize": "stretch", "box_format": "cxcywh", "coordinates": "fractions"}
     if metadata["task"] != "detect":
         return implied
     has_nms = _literal(metadata, "args", dict[str, Any], {}).get("nms")
-    if has_nms or metadata.get("end2end") == "True":
+    if has_nms or metadata.get("end2end", str("yolov10" in family)) == "True":
         return implied | {"output": "end-to-end"}
     return implied | {"output": "ultralytics"}
 
