@@ -17,6 +17,14 @@ if TYPE_CHECKING:
 WRITER_LOCK_ID = 0x70725304
 WRITER_PATIENCE_SECONDS = 60
 
+# Without these, a database machine that vanishes holds every thread for a quarter of an hour.
+_NETWORK_TIMEOUTS = {
+    "connect_timeout": "5",
+    "keepalives_idle": "10",
+    "keepalives_interval": "5",
+    "tcp_user_timeout": "20000",
+}
+
 
 class Db(Session):
     """A session that knows its site. All writing happens inside `writing()`."""
@@ -83,6 +91,11 @@ def connect(settings: Settings) -> Engine:
     return _postgresql(url.set(drivername="postgresql+psycopg2"))
 
 
+def describe_failure(error: Exception) -> str:
+    """The driver's first line, without the statement."""
+    return str(getattr(error, "orig", error)).strip().partition("\n")[0].rstrip(".")
+
+
 def _is_writing(connection: Connection) -> bool:
     return bool(connection.get_execution_options().get("writing"))
 
@@ -93,6 +106,7 @@ def _sqlite(url: URL) -> Engine:
         connect_args={"timeout": WRITER_PATIENCE_SECONDS, "isolation_level": None},
         pool_size=16,
         max_overflow=-1,
+        hide_parameters=True,
     )
 
     @event.listens_for(engine, "connect")
@@ -107,7 +121,13 @@ def _sqlite(url: URL) -> Engine:
 
 
 def _postgresql(url: URL) -> Engine:
-    engine = create_engine(url, pool_size=10, max_overflow=10, pool_pre_ping=True)
+    engine = create_engine(
+        url.update_query_dict(_NETWORK_TIMEOUTS).update_query_dict(url.query),
+        pool_size=10,
+        max_overflow=10,
+        pool_pre_ping=True,
+        hide_parameters=True,
+    )
 
     @event.listens_for(engine, "begin")
     def begin(connection: Connection) -> None:

@@ -1,12 +1,17 @@
 """Files kept by the hash of their content: uploads, labels, images and predictions."""
 
 import contextlib
+import fcntl
 import hashlib
 import os
 import shutil
 import tempfile
+import time
+from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, NamedTuple
+
+SCRATCH_MIN_AGE_SECONDS = 60
 
 
 class StoredFile(NamedTuple):
@@ -26,7 +31,25 @@ class FileStore:
 
     def incoming(self) -> IO[bytes]:
         """A file on the store's own disk that vanishes when it is closed, unless `keep` took it."""
-        return tempfile.NamedTemporaryFile(dir=self.scratch, prefix="incoming-")
+        file = tempfile.NamedTemporaryFile(dir=self.scratch, prefix="incoming-")  # noqa: SIM115
+        fcntl.flock(file, fcntl.LOCK_SH)
+        return file
+
+    @contextlib.contextmanager
+    def scratch_folder(self) -> Iterator[Path]:
+        with tempfile.TemporaryDirectory(dir=self.scratch) as name, _locked(Path(name), fcntl.LOCK_SH):
+            yield Path(name)
+
+    def sweep(self) -> None:
+        """Removes what killed processes have left in scratch. The living hold a lock on theirs."""
+        for path in self.scratch.iterdir():
+            with contextlib.suppress(OSError):
+                if time.time() - path.stat().st_mtime > SCRATCH_MIN_AGE_SECONDS:
+                    with _locked(path, fcntl.LOCK_EX | fcntl.LOCK_NB):
+                        shutil.rmtree(path) if path.is_dir() else path.unlink()
+
+    def free_bytes(self) -> int:
+        return shutil.disk_usage(self.folder).free
 
     def keep(self, incoming: IO[bytes], described: StoredFile | None = None) -> StoredFile:
         """Once this returns, the file survives a power cut."""
@@ -47,6 +70,16 @@ class FileStore:
         with self.incoming() as incoming, source.open("rb") as original:
             shutil.copyfileobj(original, incoming)
             return self.keep(incoming)
+
+
+@contextlib.contextmanager
+def _locked(path: Path, mode: int) -> Iterator[None]:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, mode)
+        yield
+    finally:
+        os.close(descriptor)
 
 
 def describe(path: Path) -> StoredFile:

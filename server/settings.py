@@ -24,14 +24,16 @@ class Settings:
     job_seconds: int = 120
     """For scoring one file."""
     job_memory_mb: int = 4096
-    proxies: int = 0
-    """How many proxies in front of the server add to the X-Forwarded headers."""
     public_url: str | None = None
 
     @property
     def address(self) -> str:
         """Where links that are made outside a request point."""
         return self.public_url or "http://127.0.0.1:8000"
+
+    @property
+    def beat_seconds(self) -> float:
+        return self.lease_seconds / 5
 
     @classmethod
     def from_environment(cls) -> Self:
@@ -68,14 +70,14 @@ def _database_url() -> str | None:
     with contextlib.suppress(ArgumentError, ValueError):
         url = make_url(text)
         is_sqlite_file = url.drivername == "sqlite" and url.database not in (None, "", ":memory:")
-        # An unescaped @ in the password would put the rest of it into the host's name, and so into messages.
+        # A bare @ in the password would put its rest into the host's name, and so into messages.
         if is_sqlite_file or (
             url.get_backend_name() in ("postgresql", "postgres") and "@" not in (url.host or "")
         ):
             return text
     raise Refused(
-        "DATABASE_URL must look like postgresql://USER:PASSWORD@HOST:5432/DATABASE, with any @ in the password "
-        "written as %40. Leave it unset for SQLite."
+        "DATABASE_URL must look like postgresql://USER:PASSWORD@HOST:5432/DATABASE, "
+        "with any @ in the password written as %40. Leave it unset for SQLite."
     )
 
 

@@ -2,13 +2,18 @@
 
 import secrets
 import threading
+from collections.abc import Callable
 from functools import cached_property
 from typing import Self
 
+from sqlalchemy.exc import DBAPIError
+
+from evaluator.errors import Refused
 from server import migrations, records  # noqa: F401  (records maps every table)
 from server.cache import RevisionCache
-from server.database import Db, connect
+from server.database import Db, connect, describe_failure
 from server.files import FileStore, publish
+from server.jobs.doorbell import Doorbell
 from server.settings import Settings
 
 
@@ -20,15 +25,33 @@ class Site:
         self.files = FileStore(settings.data_folder)
         self.engine = connect(settings)
         self.cache = RevisionCache()
+        self.doorbell = Doorbell(self)
+        self.threads_run_short: Callable[[], bool] = lambda: False
         self.writers_turn = threading.Lock()
         self.packing_turn = threading.Lock()
 
     @classmethod
     def open(cls, settings: Settings | None = None) -> Self:
         """The site that the environment names, with its tables made or brought up to date."""
-        site = cls(settings or Settings.from_environment())
-        migrations.upgrade(site.engine)
+        settings = settings or Settings.from_environment()
+        try:
+            site = cls(settings)
+        except OSError as error:
+            message = f"The data folder {settings.data_folder} cannot be used: {error.strerror}."
+            raise Refused(f"{message} Check TORSOBENCH_DATA.") from None
+        try:
+            migrations.upgrade(site.engine)
+        except DBAPIError as error:
+            mend = "Check DATABASE_URL, and that the database is running." if settings.database_url else ""
+            where = site.engine.url.set(query={}).render_as_string().replace("+psycopg2", "")
+            raise Refused(
+                f"The database {where} cannot be used: {describe_failure(error)}. {mend}".strip()
+            ) from None
         return site
+
+    def close(self) -> None:
+        self.doorbell.close()
+        self.engine.dispose()
 
     def db(self) -> Db:
         return Db(self)

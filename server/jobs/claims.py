@@ -5,11 +5,11 @@ from contextlib import contextmanager
 from datetime import timedelta
 from typing import NamedTuple
 
-from sqlalchemy import func, or_, select
+from sqlalchemy import ColumnElement, and_, func, or_, select
 
 from server import clock
 from server.database import Db
-from server.jobs.models import Job
+from server.jobs.models import ALL_MODELS, PREDICTIONS_QUEUE, Job
 from server.submissions import lifecycle
 from server.submissions.models import Submission
 
@@ -43,13 +43,21 @@ def claim_next(db: Db, queues: Sequence[str], worker: str) -> Claim | None:
         return Claim(job.id, job.attempt)
 
 
+def is_due() -> ColumnElement[bool]:
+    return and_(Job.state == "queued", or_(Job.not_before.is_(None), Job.not_before <= clock.now()))
+
+
+def _is_in(queues: Sequence[str]) -> ColumnElement[bool]:
+    named = Job.queue.in_(queues)
+    return or_(named, Job.queue != PREDICTIONS_QUEUE) if ALL_MODELS in queues else named
+
+
 def _next_in_turn(db: Db, queues: Sequence[str]) -> int | None:
     """New uploads go before re-scores. Teams take turns: the one served longest ago is next."""
     oldest_of_each_team = db.execute(
         select(Job.is_rescore, Submission.team_id, func.min(Job.id))
         .join(Job.submission)
-        .where(Job.state == "queued", Job.queue.in_(queues))
-        .where(or_(Job.not_before.is_(None), Job.not_before <= clock.now()))
+        .where(is_due(), _is_in(queues))
         .group_by(Job.is_rescore, Submission.team_id)
     ).all()
     uploads = {team_id: job_id for is_rescore, team_id, job_id in oldest_of_each_team if not is_rescore}
@@ -58,7 +66,7 @@ def _next_in_turn(db: Db, queues: Sequence[str]) -> int | None:
     served = db.execute(
         select(Submission.team_id, func.max(Job.started_at))
         .join(Job.submission)
-        .where(Job.queue.in_(queues), ~Job.is_rescore, Job.started_at > clock.now() - timedelta(hours=6))
+        .where(_is_in(queues), ~Job.is_rescore, Job.started_at > clock.now() - timedelta(hours=6))
         .group_by(Submission.team_id)
     )
     last_served = {team_id: instant.timestamp() for team_id, instant in served if instant}
@@ -93,6 +101,12 @@ def hand_back(db: Db, claim: Claim) -> None:
 def report_fault(db: Db, claim: Claim, cause: str) -> None:
     with holding(db, claim) as job:
         _count_fault(db, job, cause)
+
+
+def fail_past_limit(db: Db, claim: Claim, need: str) -> None:
+    """Another try would end the same way, and hold up the queue once more."""
+    with holding(db, claim) as job:
+        lifecycle.give_up(db, job, f"This submission needed {need}, which is past the server's limit.")
 
 
 def recover_expired(db: Db) -> None:

@@ -1,11 +1,12 @@
+from collections.abc import Iterable
 from datetime import datetime
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, ClassVar, Literal
 
 from sqlalchemy import ForeignKey, Index, Text
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from server import clock
-from server.columns import Record
+from server.columns import Packed, Record
 
 if TYPE_CHECKING:
     from server.submissions.models import Submission
@@ -14,10 +15,15 @@ JobState = Literal["queued", "running", "done", "failed", "cancelled"]
 UNFINISHED: tuple[JobState, ...] = ("queued", "running")
 
 PREDICTIONS_QUEUE = "predictions"
+ALL_MODELS = "models:*"
 
 
 def models_queue(profile_name: str | None) -> str:
     return f"models:{profile_name or ''}"
+
+
+def serves(queues: Iterable[str], queue: str) -> bool:
+    return any(own == queue or (own == ALL_MODELS and queue != PREDICTIONS_QUEUE) for own in queues)
 
 
 class Job(Record):
@@ -49,3 +55,22 @@ class Job(Record):
 
     def note(self, text: str) -> None:
         self.log += f"{clock.spell(clock.now())}  {text}\n".replace("\0", "")
+
+
+class Worker(Record):
+    """What a worker last said about itself."""
+
+    __tablename__ = "workers"
+
+    PROBING: ClassVar[str] = "It is still checking its sandbox."
+    NO_NEED: ClassVar[str] = "It checks its sandbox as soon as a phase takes models."
+
+    name: Mapped[str] = mapped_column(primary_key=True)
+    queues: Mapped[list[str]] = mapped_column(Packed(list[str]))
+    """Those that it was told to serve."""
+    started_at: Mapped[datetime]
+    seen_at: Mapped[datetime]
+    model_lanes: Mapped[int]
+    """How many models it can run at a time."""
+    no_models_because: Mapped[str | None]
+    """For organizers alone."""

@@ -20,7 +20,7 @@ def settings(tmp_path):
 def site(settings):
     site = Site.open(settings)
     yield site
-    site.engine.dispose()
+    site.close()
 
 
 @pytest.fixture

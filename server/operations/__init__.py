@@ -1,0 +1,1 @@
+"""Serving, health, logs, backups and diagnosis."""
