@@ -1,0 +1,22 @@
+"""`torsobench probe`"""
+
+import json
+from typing import BinaryIO
+
+import click
+
+
+@click.command()
+@click.option("--output", type=click.File("wb"), metavar="FILE", help="Also write the network, as ONNX.")
+@click.option("--json", "as_json", is_flag=True, help="Print JSON alone.")
+def probe(output: BinaryIO | None, as_json: bool) -> None:
+    """Time the probe network on one core of this machine.
+
+    Its time on a robot is the `probe_ms` of a hardware profile.
+    """
+    from evaluator.budget.calibration import probe_network, time_probe
+
+    if output:
+        output.write(probe_network())
+    milliseconds = time_probe(None)
+    click.echo(json.dumps({"probe_ms": milliseconds}) if as_json else f"probe_ms = {milliseconds:.3g}")
