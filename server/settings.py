@@ -24,6 +24,8 @@ class Settings:
     job_seconds: int = 120
     """For scoring one file."""
     job_memory_mb: int = 4096
+    proxies: int = 0
+    """How many proxies in front of the server add to the X-Forwarded headers."""
     public_url: str | None = None
 
     @property

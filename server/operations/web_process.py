@@ -36,6 +36,7 @@ class WebProcess(BaseApplication):  # type: ignore[misc]
             "threads": THREADS,
             "graceful_timeout": GRACE_SECONDS,
             "keepalive": 10,
+            "forwarded_allow_ips": "",
             "logger_class": PlainLogger,
             "control_socket_disable": True,
             "post_fork": lambda _arbiter, _worker: children.follow_parent(),
