@@ -3,7 +3,12 @@ from pathlib import Path
 
 import pytest
 
-pytest_plugins = ["tests.support.browser", "tests.support.fixtures", "tests.support.live"]
+pytest_plugins = [
+    "tests.support.browser",
+    "tests.support.docker",
+    "tests.support.fixtures",
+    "tests.support.live",
+]
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 

@@ -1,7 +1,9 @@
 """The frame protocol, and the model's side of it for Python. docs/frame-protocol.md describes it.
 
-This file needs only numpy, so a team can copy it into its own image.
+This file needs only numpy. It lies in the channel's folder too, for a team's own program to import.
 """
+
+from __future__ import annotations
 
 import binascii
 import json
@@ -18,9 +20,9 @@ VERSION = 1
 FOLDER_VARIABLE = "TORSOBENCH_CHANNEL"
 FRAME_FILE, REQUESTS_FILE, ANSWERS_FILE = "frame", "requests", "answers"
 
-Colour = Literal["rgb", "bgr", "grey", "yuyv"]
+Colour = Literal["rgb", "bgr", "grey", "yuv", "yuyv"]
 Fit = Literal["stretch", "letterbox"]
-BYTES_PER_PIXEL: dict[Colour, int] = {"rgb": 3, "bgr": 3, "grey": 1, "yuyv": 2}
+BYTES_PER_PIXEL: dict[Colour, int] = {"rgb": 3, "bgr": 3, "grey": 1, "yuv": 3, "yuyv": 2}
 
 
 class Setup(NamedTuple):
@@ -42,6 +44,8 @@ class FrameFormat(NamedTuple):
     height: int | None = None
     colour: Colour = "rgb"
     fit: Fit = "stretch"
+    pad: int = 114
+    """The grey level of a letterbox's margin."""
 
 
 Pixels = NDArray[np.uint8]

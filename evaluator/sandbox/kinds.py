@@ -5,6 +5,8 @@ import zlib
 from pathlib import Path, PurePosixPath
 from typing import Literal
 
+from evaluator.errors import Refused
+
 Kind = Literal["container", "onnx", "predictions"]
 
 GZIP_MAGIC = b"\x1f\x8b"
@@ -34,10 +36,12 @@ def kind_of(path: Path) -> Kind:
 
 
 def _zip_holds_onnx(path: Path) -> bool:
+    from evaluator.predictions.unpacking import open_zip  # It brings numpy, which other uploads are spared.
+
     try:
-        with zipfile.ZipFile(path) as archive:
+        with open_zip(path, path.name) as archive:
             return any(name.lower().endswith(".onnx") for name in archive.namelist())
-    except (zipfile.BadZipFile, NotImplementedError, ValueError, OSError):
+    except (Refused, zipfile.BadZipFile, NotImplementedError, ValueError, OSError):
         return False
 
 

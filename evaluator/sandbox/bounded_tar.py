@@ -1,0 +1,69 @@
+"""Walks a tar file from a stranger, plain or gzipped, in bounded memory and time."""
+
+import gzip
+import io
+import tarfile
+import zlib
+from collections.abc import Iterator
+from typing import IO, cast
+
+from evaluator.sandbox.kinds import GZIP_MAGIC
+from evaluator.sandbox.limits import MEGABYTE
+
+DAMAGE = (tarfile.TarError, gzip.BadGzipFile, zlib.error, EOFError, RecursionError, ValueError, IndexError)
+"""What the standard library raises over a damaged archive."""
+LARGEST_READ = 8 * MEGABYTE
+
+
+class TooLarge(Exception):
+    pass
+
+
+class BoundedFile:
+    """Stops at a position, and at large reads: `tarfile` reads a header of any claimed size whole."""
+
+    def __init__(self, file: IO[bytes], limit: int) -> None:
+        self.is_gzipped = file.read(2) == GZIP_MAGIC
+        file.seek(0)
+        self._file = gzip.GzipFile(fileobj=file, mode="rb") if self.is_gzipped else file
+        self._limit = limit
+
+    def tell(self) -> int:
+        return self._file.tell()
+
+    def seek(self, position: int, whence: int = io.SEEK_SET) -> int:
+        if position < 0:
+            raise tarfile.ReadError("a size is negative")
+        if position > self._limit:
+            raise TooLarge
+        return self._file.seek(position, whence)
+
+    def read(self, size: int) -> bytes:
+        if not 0 <= size <= LARGEST_READ:
+            raise tarfile.ReadError("a header or a manifest is too long")
+        data = self._file.read(size)
+        if self.tell() > self._limit:
+            raise TooLarge
+        return data
+
+    def seekable(self) -> bool:
+        return True
+
+    def length(self) -> int:
+        """Reads to the end, where gzip keeps its checksum."""
+        while self.read(MEGABYTE):
+            pass
+        return self.tell()
+
+
+def open_tar(file: BoundedFile) -> tarfile.TarFile:
+    return tarfile.TarFile(fileobj=cast(IO[bytes], file))
+
+
+def walk(archive: tarfile.TarFile) -> Iterator[tarfile.TarInfo]:
+    """Iterating over a TarFile would keep every header."""
+    while (member := archive.next()) is not None:
+        archive.members.clear()  # type: ignore[attr-defined]
+        if member.size < 0 or len(archive.pax_headers) > 100:
+            raise tarfile.ReadError("a header is damaged")
+        yield member
