@@ -107,6 +107,10 @@ class PhaseRules(_Table, frozen=True):
         return "predictions" not in self.kinds
 
     @property
+    def onnx_only(self) -> bool:
+        return set(self.kinds) == {"onnx"}
+
+    @property
     def metric(self) -> str:
         return (self.rank_by or get_track(self.track).default_metric).casefold()
 

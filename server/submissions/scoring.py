@@ -1,7 +1,6 @@
 """From stored predictions to a scorecard for each part."""
 
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Self
 
 import msgspec
@@ -43,16 +42,9 @@ class Entry:
 
 
 def _upload(db: Db, submission: Submission) -> Upload:
-    def stored(content_hash: str | None) -> Path:
-        path = db.site.files.path(content_hash or "")
-        # A file that we lost must not look like a fault of the team's.
-        if not path.is_file():
-            raise FileNotFoundError(path)
-        return path
-
     if run := submission.run:
-        return Upload(stored(run.predictions_hash), "the model's answers")
-    return Upload(stored(submission.file_hash), submission.file_name, submission.classes)
+        return Upload(db.site.files.existing(run.predictions_hash), "the model's answers")
+    return Upload(db.site.files.existing(submission.file_hash), submission.file_name, submission.classes)
 
 
 def evaluate(db: Db, claim: Claim) -> None:

@@ -51,9 +51,7 @@ def results_of(db: Db, submission: Submission, viewer: Viewer) -> dict[Part, Res
 
 def budget_in(phase: Phase, measurement: Measurement | None, robot_ms: float | None) -> Budget:
     """With all its digits. Teams get `coarse()` of it."""
-    return judge_budget(
-        measurement, phase.profile, onnx_only=phase.rules.kinds == ("onnx",), robot_ms=robot_ms
-    )
+    return judge_budget(measurement, phase.profile, onnx_only=phase.rules.onnx_only, robot_ms=robot_ms)
 
 
 def budget_of(submission: Submission) -> Budget | None:

@@ -1,0 +1,1 @@
+"""Taking a submitted model through the sandbox."""
