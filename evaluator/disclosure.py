@@ -64,9 +64,7 @@ def _isolates_few(
         if remaining >= MIN_GROUP:
             continue
         if not open_cells.any():
-            if remaining:
-                return True
-            continue
+            return remaining > 0  # If nothing remains, the candidate tells no more than the known groups.
         table, sizes = table[:, open_cells], sizes[open_cells]
         if remaining + sizes[0] < MIN_GROUP:
             pending.append((table[:, 1:], sizes[1:], remaining + int(sizes[0])))

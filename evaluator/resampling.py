@@ -65,18 +65,22 @@ def _draws(units: int) -> list[NDArray[np.uint8]]:
     return blocks
 
 
-def basic_intervals(
-    observed: NDArray[np.float64], resampled: NDArray[np.float64], lowest: float = 0, highest: float = 1
-) -> NDArray[np.float64]:
-    """95% basic bootstrap intervals, with a last axis of low and high. Resamples that are NaN are skipped."""
+def percentile_intervals(resampled: NDArray[np.float64]) -> NDArray[np.float64]:
+    """The middle 95% of the resamples that are not NaN, as a last axis of low and high."""
     ordered = np.sort(resampled, axis=-1)
     last = np.maximum((~np.isnan(ordered)).sum(axis=-1, keepdims=True) - 1, 0)
     position = last * _TAILS
     below = position.astype(np.intp)
     low, high = (np.take_along_axis(ordered, at, -1) for at in (below, np.minimum(below + 1, last)))
-    quantiles = low + (high - low) * (position - below)
-    intervals: NDArray[np.float64] = np.clip(2 * observed[..., None] - quantiles[..., ::-1], lowest, highest)
-    return intervals
+    quantiles: NDArray[np.float64] = low + (high - low) * (position - below)
+    return quantiles
+
+
+def basic_intervals(
+    observed: NDArray[np.float64], resampled: NDArray[np.float64], lowest: float = 0, highest: float = 1
+) -> NDArray[np.float64]:
+    """The percentile intervals mirrored at the observed values, which undoes resampled AP's upward bias."""
+    return np.clip(2 * observed[..., None] - percentile_intervals(resampled)[..., ::-1], lowest, highest)
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import click
 
+from evaluator.errors import Refused
 from evaluator.tracks import DEFAULT_TRACK, get_track
 
 
@@ -25,10 +26,26 @@ from evaluator.tracks import DEFAULT_TRACK, get_track
 )
 @click.option("--rules", help="The rule set. Detection has paper (the default) and torso-script.")
 @click.option("--json", "as_json", is_flag=True, help="Print the scorecard as JSON.")
+@click.option(
+    "--html",
+    "html_file",
+    metavar="FILE",
+    type=click.Path(dir_okay=False, writable=True, path_type=Path),
+    help="Also write the scorecard as one self-contained page.",
+)
 def score(
-    predictions: Path, labels: Path, track_name: str, classes: str | None, rules: str | None, as_json: bool
+    predictions: Path,
+    labels: Path,
+    track_name: str,
+    classes: str | None,
+    rules: str | None,
+    as_json: bool,
+    html_file: Path | None,
 ) -> None:
     """Score PREDICTIONS, a file or a folder, against labels."""
+    if html_file and html_file.exists() and (html_file.samefile(predictions) or html_file.samefile(labels)):
+        raise Refused(f"{html_file} is one of the inputs. Give --html a file of its own.")
+
     import numpy as np
 
     from evaluator.scorecard import summarise
@@ -47,6 +64,13 @@ def score(
     card = summarise(
         track, split, outcomes, everything, rules=rules, hidden=False, notices=read.notices
     ).scorecard
+    if html_file:
+        from templates.standalone import render_scorecard
+
+        try:
+            html_file.write_text(render_scorecard(card, track, predictions.name), "utf-8", "replace")
+        except OSError as error:
+            raise Refused(f"{html_file}: {error.strerror}. Give --html a file that can be written.") from None
     if as_json:
         click.echo(json.dumps(card))
     else:

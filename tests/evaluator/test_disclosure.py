@@ -20,6 +20,7 @@ def between(start, end):
         ([between(0, 200), between(0, 100), between(0, 100)], [True, True, True]),
         ([between(0, 100), between(0, 50), between(50, 95)], [True, True, False]),
         ([between(0, 100), between(95, 150)], [True, True]),
+        ([between(0, 100), between(95, 150), between(100, 200)], [True, True, True]),
     ],
 )
 def test_small_groups_can_be_had_neither_directly_nor_by_subtraction(groups, expected):
@@ -40,6 +41,7 @@ def isolates_few(groups):
 def test_the_choice_is_safe_and_nothing_safe_is_left_out(seed):
     rng = np.random.default_rng(seed)
     groups = (rng.random((7, 8)) < 0.5).repeat(rng.choice([3, 12, 25, 60], 8), axis=1)
+    groups = np.vstack([groups, ~groups])
     shown = np.array(safe_groups(list(groups)))
     assert not isolates_few(groups[shown])
     assert all(isolates_few([*groups[shown], group]) for group in groups[~shown] if group.any())

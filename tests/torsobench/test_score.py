@@ -55,6 +55,16 @@ def test_an_unknown_choice_is_refused_with_the_known_ones(arguments, option, mes
     assert message in result.stderr
 
 
+def test_html_is_written_beside_the_json_and_never_over_an_input(arguments, tmp_path):
+    card = torsobench_json(*arguments, "--html", tmp_path / "card.html")
+    page = (tmp_path / "card.html").read_text("utf-8")
+    assert "results.json" in page
+    assert all(table["title"] in page for table in card["tables"].values())
+    for unfit in (arguments[1], tmp_path / "absent/card.html"):
+        assert torsobench(*arguments, "--html", unfit).exit_code == 2
+    assert torsobench_json(*arguments) == card
+
+
 def test_printing_a_scorecard_needs_no_numba():
     program = (
         "import sys, torsobench.scorecard_table, evaluator.resampling, evaluator.tracks.detection;"

@@ -105,7 +105,7 @@ class DetectionTrack:
     def fingerprint(self, predictions: Detections) -> NDArray[np.uint64]:
         """Of the best-scored detections, by image, class and rounded box. Rescaled scores change nothing."""
         best = np.argsort(-predictions.scores, kind="stable")[:_FINGERPRINT_SIZE]
-        cells = np.floor(predictions.boxes[best].clip(-1e9, 1e9) / _FINGERPRINT_PIXELS).astype(np.int64)
+        cells = np.floor(predictions.boxes[best] / _FINGERPRINT_PIXELS).astype(np.int64)
         hashes = np.zeros(len(best), np.uint64)
         for column in (predictions.image_rows[best], predictions.class_rows[best], *cells.T):
             hashes = (hashes + column.astype(np.uint64)) * np.uint64(0x9E3779B97F4A7C15)

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evaluator.disclosure import MIN_GROUP, safe_groups
-from evaluator.resampling import basic_intervals, resample
+from evaluator.resampling import basic_intervals, percentile_intervals, resample
 from evaluator.scorecard import as_weights, named_intervals, named_scores
 from evaluator.scorecard_types import Curves, Details, Table
 from evaluator.tracks.detection.detail_tables import LAYOUTS, Layout
@@ -106,10 +106,16 @@ class _DetailFigures:
             self._mask,
             lambda weights: np.array(list(self._rates(weights).values())),
         )
+        draws = dict(zip(values, resampled, strict=True))
         intervals = {
-            key: basic_intervals(values[key], draws, highest=np.inf if key in _UNBOUNDED else 1)
-            for key, draws in zip(values, resampled, strict=True)
+            key: basic_intervals(values[key], draws[key], highest=np.inf if key in _UNBOUNDED else 1)
+            for key in values
         }
+        # This figure moves in jumps. Mirrored, its interval would too often lie on the wrong side of one.
+        intervals["recall_at_99_precision"] = percentile_intervals(draws["recall_at_99_precision"])
+        for group in LABEL_GROUPS:
+            # Where every label went the same way, so does every resample, and certainty would be feigned.
+            intervals[group][np.isin(values[group], (0, 1))] = np.nan
         return values, intervals
 
     def _errors(self) -> dict[str, ByClass]:

@@ -21,7 +21,7 @@ def hints(judgement: Judgement, mask: Mask, class_rows: Sequence[int], *, hidden
     rows = _best_detections(judgement, mask)
     boxes = judgement.detections.boxes[rows]
     as_sent = judgement.neighbours(rows, boxes)
-    boxes[:, :2] -= boxes[:, 2:].clip(max=1e15) / 2
+    boxes[:, :2] -= boxes[:, 2:] / 2
     from_centre = judgement.neighbours(rows, boxes)
     found = []
     near = as_sent

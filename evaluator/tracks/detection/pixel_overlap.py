@@ -13,8 +13,6 @@ from evaluator.splits.torso_classes import geometry_of
 from evaluator.tracks.detection.matching import cell_starts, cells_of
 
 _ALL = np.uint64(2**64 - 1)
-_FAR = 1e15
-"""Coordinates are held within this, so that no sum or product of them overflows."""
 
 
 class Shapes(NamedTuple):
@@ -33,7 +31,7 @@ def shapes_of(
     cells = cells_of(objects, len(split.classes))[rows]
     order = np.argsort(cells, kind="stable")
     starts = cell_starts(cells, len(split.images) * len(split.classes))
-    return Shapes(starts, boxes[order], objects.polygon_rows[rows[order]], objects.polygons.clip(-_FAR, _FAR))
+    return Shapes(starts, boxes[order], objects.polygon_rows[rows[order]], objects.polygons)
 
 
 def paper_ious(

@@ -10,7 +10,6 @@ from evaluator.splits.split import Images, Split
 from evaluator.tracks.detection.pixel_overlap import Shapes, shape_ious, shapes_of
 
 _POINT_REACH = 0.03
-_FAR = 1e15
 _OPENCV_LIMIT = 2**15
 """OpenCV walks every row from a polygon's top, also far above the image."""
 
@@ -19,7 +18,7 @@ def script_ious(
     split: Split, labels: ObjectLabels, detections: Detections, confident: NDArray[np.int64]
 ) -> NDArray[np.float64]:
     """By image and class."""
-    label_boxes, boxes = labels.boxes, np.trunc(detections.boxes[confident].clip(-_FAR, _FAR))
+    label_boxes, boxes = labels.boxes, np.trunc(detections.boxes[confident])
     labelled = _whole_pixels(split, labels, np.arange(len(label_boxes)), _truncated(_corners(label_boxes)))
     predicted = _whole_pixels(split, detections, confident, _corners(boxes))
     ious = shape_ious(split, labelled, predicted, np.zeros(len(split.classes), bool))
@@ -42,7 +41,7 @@ def _whole_pixels(
     split: Split, objects: ObjectLabels | Detections, rows: NDArray[np.int64], corners: NDArray[np.float64]
 ) -> Shapes:
     is_point = objects.is_point[rows]
-    points = objects.boxes[rows[is_point]].clip(-_FAR, _FAR)
+    points = objects.boxes[rows[is_point]]
     images = objects.image_rows[rows[is_point]]
     centres = _truncated(points[:, :2] + points[:, 2:] / 2)
     reach = np.trunc(
