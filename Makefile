@@ -4,7 +4,7 @@ INSTALLED := .venv/installed
 LOCK := $(BIN)/uv pip compile pyproject.toml --quiet --universal --python-version 3.11 \
 	--generate-hashes --no-header --no-annotate
 
-.PHONY: demo test test-all lint lock install
+.PHONY: demo test test-slow lint lock install
 
 demo: install
 	$(BIN)/torsobench demo
@@ -12,8 +12,8 @@ demo: install
 test: install
 	$(BIN)/pytest -n 2 -m "not slow"
 
-test-all: install
-	$(BIN)/pytest -n 2
+test-slow: install
+	$(BIN)/pytest -n 2 -m slow
 
 lint: install
 	$(BIN)/ruff check .

@@ -3,6 +3,7 @@ from pathlib import Path
 import click
 
 from torsobench import admin_people
+from torsobench.build_runner import build_runner
 
 
 @click.group()
@@ -55,5 +56,8 @@ def rescore(phase: str) -> None:
     click.echo(f"The entries of phase {phase} are queued.")
 
 
-for command in (*admin_people.COMMANDS,):
+for command in (
+    *admin_people.COMMANDS,
+    build_runner,
+):
     admin.add_command(command)

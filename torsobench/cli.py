@@ -13,6 +13,7 @@ COMMANDS = {
     "check": "Validate predictions without labels, as the server will.",
     "flops": "Count a network's FLOPs and parameters.",
     "run": "Run a model on a split: scores, timing and the budget verdict.",
+    "probe": "Time the probe network that calibrates the budget.",
     "submit": "Upload predictions or a model to a server.",
     "serve": "Run the competition server.",
     "worker": "Score submissions and run models.",

@@ -145,6 +145,11 @@ def _settle_phases(db: Db, plan: Plan, versions: dict[SplitUse, SplitVersion], o
             unseen.append(wanted)
         elif rules.models_only:
             outcome.warnings.append(f"Phase {slug} runs models on a split whose labels are open to all.")
+        if wanted.profile and wanted.profile.ms is None and "container" in rules.kinds:
+            outcome.warnings.append(
+                f"Phase {slug} takes containers and its profile has no `ms`, so no entry can fail the "
+                "budget: too many FLOPs fail an entry only in a phase that takes ONNX alone."
+            )
         if missing := wanted.missing_images:
             outcome.warnings.append(f"Phase {slug}: {missing}")
     for wanted in unseen:

@@ -1,0 +1,85 @@
+"""The demo's competition: its rules, its synthetic splits and what its example teams send."""
+
+import json
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from curation.simulated_predictions import simulate
+from curation.synthetic import write_split
+
+RULES = """\
+name = "torsobench demo"
+notice = "This is a demo. All images, labels, teams and their predictions are synthetic."
+description = "A small competition on computer-drawn scenes. Sign in and send a file to see it scored."
+
+[splits.hidden]
+path = "hidden"
+public_fraction = 0.5
+
+[splits.open]
+path = "open"
+open_labels = true
+
+[splits.models]
+path = "models"
+public_fraction = 0.5
+
+[phases.detection]
+title = "Object detection"
+description = "Download the images, find the balls, posts, robots and line crossings, and send your boxes."
+split = "hidden"
+publish_images = true
+daily_limit = 50
+
+[phases.warm-up]
+title = "Warm-up"
+description = "The labels are open here, so each entry shows its worst images with the boxes drawn on them."
+split = "open"
+publish_images = true
+
+[phases.qualification]
+title = "Qualification on the NAO"
+description = "Send a model. It runs on images that no team sees, against the budget of a NAO V6."
+split = "models"
+practice = "open"
+profile = "nao-v6"
+daily_limit = 5
+qualify = { top = 3, at_least = { "ball.ap50" = 0.6, "robot.ap50" = 0.6 } }
+"""
+
+FIRST_PHASE = "detection"
+MODELS_PHASE, MODELS_SPLIT = "qualification", "models"
+
+# Each team's skill in each of its tries. The last team is the visitor's.
+TEAMS = {
+    "Example Athletic": (0.6, 0.75, 0.9),
+    "Sample City": (0.8, 0.88),
+    "Synthetic United": (0.5, 0.72),
+    "Mock Rovers": (0.5,),
+    "Your team": (0.45, 0.62),
+}
+
+SPLITS: Mapping[str, Callable[[Path], object]] = {
+    "hidden": lambda folder: write_split(folder, count=200, seed=1),
+    "open": lambda folder: write_split(folder, count=40, seed=2),
+    "models": lambda folder: write_split(folder, count=100, seed=3),
+}
+
+
+class Examples(NamedTuple):
+    phase: str
+    split: str
+    file_name: str
+    make: Callable[[Path, float, int], bytes]
+    """From the split's folder, a skill and a seed."""
+
+
+def _detections(split: Path, skill: float, seed: int) -> bytes:
+    return json.dumps(simulate(split / "annotations.yaml", skill=skill, seed=seed)).encode()
+
+
+EXAMPLES = (
+    Examples("detection", "hidden", "predictions.json", _detections),
+    Examples("warm-up", "open", "predictions.json", _detections),
+)
