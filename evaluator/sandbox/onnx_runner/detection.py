@@ -46,6 +46,8 @@ class Detector:
         if not self._has_seen_boxes:
             self._check_first(found)
         rows[:, :4] = found.boxes.dot(self._to_pixels)
+        # Heads that regress distances turn a weak box inside out now and then. That must not end the run.
+        np.maximum(rows[:, 2:4], 0, out=rows[:, 2:4])
         np.minimum(found.scores, 1, out=rows[:, 4])
         rows[:, 5] = self._positions.take(found.classes)
         if self._leaves_some_out:
@@ -58,7 +60,14 @@ class Detector:
         """Mistakes that would otherwise end in a score of nothing, with no hint why."""
         self._has_seen_boxes = True
         check_scores(found.scores)
-        if self._network.settings.coordinates is None and 0 < np.abs(found.boxes).max() <= _LARGEST_FRACTION:
+        settings = self._network.settings
+        if settings.output == "boxes" and settings.box_format is None:
+            corners = found.boxes[found.scores.argmax()]
+            if (corners[2:] < corners[:2]).any():
+                raise missing_keys(
+                    'box_format = "xywh"  # or "cxcywh", or "xyxy": the best box is inside out'
+                )
+        if settings.coordinates is None and 0 < np.abs(found.boxes).max() <= _LARGEST_FRACTION:
             raise missing_keys(
                 'coordinates = "fractions"  # or "pixels": the boxes seem too small for pixels'
             )

@@ -109,7 +109,8 @@ def branch(condition):
 
 
 def loop(arguments, goes_on="more = Identity(c)"):
-    return f"""last, all = Loop ({arguments}, x) <body = b (int64 i, bool c, float h) => (bool more, float o, float e)
+    return f"""last, all = Loop ({arguments}, x)
+        <body = b (int64 i, bool c, float h) => (bool more, float o, float e)
             {{ o = MatMul(h, w) e = Identity(o) {goes_on} }}>
         y = Identity(last)"""
 

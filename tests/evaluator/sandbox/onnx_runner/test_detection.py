@@ -147,6 +147,11 @@ def test_finished_boxes_in_each_format(decoded, settings, box):
     assert decoded(BOXES + settings, y=[[*box, 0.9, 0], [0, 0, 0, 0, 0, -1]]) == pytest.approx(RIGHT[:1])
 
 
+def test_a_weak_box_that_is_inside_out_has_no_area(decoded):
+    found = decoded(BOXES, y=[[10, 20, 40, 60, 0.9, 0], [50, 20, 49, 60, 0.1, 0]])
+    assert found[:, 2:4].tolist() == [[30, 40], [0, 40]]
+
+
 def test_finished_boxes_in_separate_outputs(decoded):
     box = [10, 20, 40, 60]
     assert decoded(BOXES, boxes=[box], labels=[0], scores=[0.9]) == pytest.approx(RIGHT[:1])
@@ -159,6 +164,7 @@ def test_finished_boxes_in_separate_outputs(decoded):
     ("settings", "outputs", "cause"),
     [
         (BOXES, {"y": [[0.1, 0.1, 0.4, 0.6, 0.9, 0]]}, 'coordinates = "fractions"'),
+        (BOXES, {"y": [[100, 5, 7, 9, 0.9, 0]]}, 'box_format = "xywh"'),
         (BOXES, {"y": [[10, 20, 40, 60, 0.9, 3]]}, "not one of 0 to 2"),
         (BOXES, {"y": [[10, 20, 40, 60, 1, 0.9]]}, "a box, a score and a class"),
         (BOXES, {"y": [[10, 20, 40, 60, 90, 0]]}, "scores from 90"),
