@@ -99,6 +99,9 @@ class Round(Record):
     shown_at: Mapped[datetime | None]
     floors: Mapped[dict[str, Scores] | None] = mapped_column(Packed(dict[str, Scores]))
     """By part, the summary that an empty file earns. It comes with the round's first score."""
+    class_floors: Mapped[dict[str, dict[str, Scores]] | None] = mapped_column(
+        Packed(dict[str, dict[str, Scores]])
+    )
 
     phase: Mapped["Phase"] = relationship(back_populates="rounds")
     version: Mapped[SplitVersion] = relationship(lazy="joined")

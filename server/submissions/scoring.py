@@ -66,13 +66,16 @@ def evaluate(db: Db, claim: Claim) -> None:
         return
     results = _results(entry, predictions, with_notices=not is_secret)
     floors = _floors(entry) if needs_floors else None
+    fingerprint = entry.track.fingerprint(predictions).astype("<u8").tobytes()
     with claims.holding(db, claim):
+        evaluation.fingerprint = fingerprint
         for result in results:
             result.evaluation_id = evaluation.id
         db.add_all(results)
         evaluation.public_summary = next(row.headline.summary for row in results if row.part == "public")
         if floors:
-            evaluation.round.floors = floors
+            evaluation.round.floors = {part: summary for part, (summary, _) in floors.items()}
+            evaluation.round.class_floors = {part: by_class for part, (_, by_class) in floors.items()}
         lifecycle.evaluation_finished(db, evaluation)
 
 
@@ -104,9 +107,9 @@ def _results(entry: Entry, predictions: Predictions, *, with_notices: bool) -> l
     return results
 
 
-def _floors(entry: Entry) -> dict[str, Scores]:
+def _floors(entry: Entry) -> dict[str, tuple[Scores, dict[str, Scores]]]:
     outcomes = entry.judge(entry.track.no_predictions())
     return {
-        part: plain_scores(entry.track, entry.version.split, outcomes, mask, entry.basis.classes)[0]
+        part: plain_scores(entry.track, entry.version.split, outcomes, mask, entry.basis.classes)
         for part, mask in entry.version.parts(entry.basis).items()
     }
