@@ -21,11 +21,12 @@ from server.database import Db
 from server.errors import Denied, NotFound
 from server.leaderboard import entries, ranking
 from server.leaderboard.ranking import Candidate
+from server.leaderboard.scored import Scored
 from server.submissions.models import Part, Result, Submission
 from server.submissions.services import budget_in, visible_parts
 
 
-class Row(msgspec.Struct, frozen=True, kw_only=True):
+class Row(Scored, msgspec.Struct, frozen=True, kw_only=True):
     rank: int | None = None
     """By the column that the board is sorted by. None for a reference or a published row."""
     team: str
@@ -42,14 +43,6 @@ class Row(msgspec.Struct, frozen=True, kw_only=True):
     public_rank: int | None = None
     move: int | None = None
     """On the private board: places gained from the public one."""
-
-    def score(self, metric: str, class_name: str | None = None) -> float | None:
-        value = (self.classes.get(class_name, {}) if class_name else self.summary).get(metric)
-        return value if isinstance(value, int | float) else None
-
-    def interval(self, metric: str, class_name: str | None = None) -> list[float] | None:
-        intervals = self.classes.get(class_name, {}).get("intervals") if class_name else self.intervals
-        return intervals.get(metric) if isinstance(intervals, dict) else None
 
 
 class Board(msgspec.Struct, frozen=True, kw_only=True):

@@ -97,6 +97,8 @@ class Evaluation(Job):
     round_id: Mapped[int] = mapped_column(ForeignKey("rounds.id"), index=True)
     public_summary: Mapped[Scores | None] = mapped_column(Packed(Scores))
     """Enough to pick each team's best entry without loading its results."""
+    fingerprint: Mapped[bytes | None] = mapped_column(deferred=True)
+    """The track's hashes of the predictions, 64 bits each and little-endian."""
 
     round: Mapped[Round] = relationship()
 
