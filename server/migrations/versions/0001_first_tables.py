@@ -6,7 +6,7 @@ from alembic import op
 revision = "0001"
 down_revision = None
 
-GROW_ONLY_TABLES = ("audit_events",)
+GROW_ONLY_TABLES = ("audit_events", "reports", "rulings")
 
 
 def upgrade() -> None:
@@ -212,6 +212,7 @@ def _create_tables() -> None:
         sa.Column("started_at", sa.DateTime(), nullable=False),
         sa.Column("shown_at", sa.DateTime(), nullable=True),
         sa.Column("floors", sa.Text(), nullable=True),
+        sa.Column("class_floors", sa.Text(), nullable=True),
         sa.ForeignKeyConstraint(["phase_id"], ["phases.id"], name=op.f("fk_rounds_phase_id")),
         sa.ForeignKeyConstraint(["version_id"], ["split_versions.id"], name=op.f("fk_rounds_version_id")),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_rounds")),
@@ -284,10 +285,43 @@ def _create_tables() -> None:
     op.create_index(op.f("ix_jobs_state_queue"), "jobs", ["state", "queue"], unique=False)
     op.create_index(op.f("ix_jobs_submission_id"), "jobs", ["submission_id"], unique=False)
     op.create_table(
+        "reports",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("phase_id", sa.Integer(), nullable=False),
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("round_id", sa.Integer(), nullable=False),
+        sa.Column("document", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["phase_id"], ["phases.id"], name=op.f("fk_reports_phase_id")),
+        sa.ForeignKeyConstraint(["round_id"], ["rounds.id"], name=op.f("fk_reports_round_id")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_reports")),
+        sa.UniqueConstraint("phase_id", "number", name=op.f("uq_reports_phase_id_number")),
+    )
+    op.create_table(
+        "rulings",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("phase_id", sa.Integer(), nullable=False),
+        sa.Column("team_id", sa.Integer(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("reason", sa.Text(), nullable=False),
+        sa.Column("at", sa.DateTime(), nullable=False),
+        sa.Column("actor", sa.Text(), nullable=False),
+        sa.Column("submission_id", sa.Integer(), nullable=True),
+        sa.Column("robot_ms", sa.Double(), nullable=True),
+        sa.Column("withdraws_id", sa.Integer(), nullable=True),
+        sa.ForeignKeyConstraint(["phase_id"], ["phases.id"], name=op.f("fk_rulings_phase_id")),
+        sa.ForeignKeyConstraint(["submission_id"], ["submissions.id"], name=op.f("fk_rulings_submission_id")),
+        sa.ForeignKeyConstraint(["team_id"], ["teams.id"], name=op.f("fk_rulings_team_id")),
+        sa.ForeignKeyConstraint(["withdraws_id"], ["rulings.id"], name=op.f("fk_rulings_withdraws_id")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_rulings")),
+        sa.UniqueConstraint("withdraws_id", name=op.f("uq_rulings_withdraws_id")),
+    )
+    op.create_index(op.f("ix_rulings_phase_id"), "rulings", ["phase_id"], unique=False)
+    op.create_table(
         "evaluations",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("round_id", sa.Integer(), nullable=False),
         sa.Column("public_summary", sa.Text(), nullable=True),
+        sa.Column("fingerprint", sa.LargeBinary(), nullable=True),
         sa.ForeignKeyConstraint(["id"], ["jobs.id"], name=op.f("fk_evaluations_id")),
         sa.ForeignKeyConstraint(["round_id"], ["rounds.id"], name=op.f("fk_evaluations_round_id")),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_evaluations")),
