@@ -27,6 +27,7 @@ def equip(environment: Environment) -> Environment:
         paragraphs=wording.paragraphs,
         with_code=wording.with_code,
         shell=shlex.quote,
+        by_key=lambda metrics: {metric.key: metric for metric in metrics},
     )
     environment.globals["charts"] = charts
     return environment

@@ -1,4 +1,4 @@
-"""The geometry of charts. Positions are percentages of the plot, so it takes any width and its text stays put."""
+"""The geometry of charts, in percentages of the plot: it takes any width, and its text keeps its size."""
 
 import itertools
 import math
@@ -41,6 +41,12 @@ def fraction_axis(values: Iterable[float] = ()) -> Axis:
     step = next(s for s in _ROUND_STEPS if math.ceil(high / s) - math.floor(low / s) <= _MAX_STEPS)
     ticks = [step * number for number in range(math.floor(low / step), math.ceil(high / step) + 1)]
     return Axis(ticks[0], ticks[-1], [(tick, f"{100 * tick:g}") for tick in ticks])
+
+
+def difference_axis(values: Iterable[float | None]) -> Axis:
+    """In percentage points, with 0 in the middle."""
+    reach = fraction_axis([0, *(min(abs(value), 1) for value in values if value)]).high
+    return Axis(-reach, reach, [(-reach, f"−{100 * reach:g}"), (reach, f"+{100 * reach:g}")])
 
 
 def cost_axis(values: Sequence[float], spell: Callable[[float], str]) -> Axis:

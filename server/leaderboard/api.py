@@ -5,18 +5,26 @@ from server import openapi
 from server.accounts.access import current_team, current_viewer, team_required
 from server.competition.models import Phase
 from server.competition.services import find_phase
-from server.leaderboard import finals
+from server.errors import Denied
+from server.leaderboard import comparison, finals
 from server.leaderboard.board import Board, View, board, choose_view
 from server.leaderboard.export import board_csv
 from server.submissions.services import find_submission
-from server.web import RecordId, db, json_body, json_response
+from server.web import MAX_ID, RecordId, db, json_body, json_response
 
 api = Blueprint("leaderboard_api", __name__, url_prefix="/api/v1")
 
+PART = openapi.Query("part", {"enum": ["public", "private"]}, "Private is the default once it is revealed.")
+ENTRIES = [
+    openapi.Query(
+        name, {"type": "integer", "minimum": 1, "maximum": MAX_ID}, f"The id of the {which} submission."
+    )
+    for name, which in (("a", "first"), ("b", "second"))
+]
 VIEW = [
     openapi.Query("class", {"type": "string"}, "Sort by this class, and not by the mean."),
     openapi.Query("metric", {"type": "string"}, "Sort by this metric, and not by the phase's own."),
-    openapi.Query("part", {"enum": ["public", "private"]}, "Private is the default once it is revealed."),
+    PART,
     openapi.Query("fits", {"type": "boolean"}, "Only entries that fit the robot."),
 ]
 
@@ -41,6 +49,15 @@ def requested_view(phase: Phase) -> View:
     )
 
 
+def requested_entry(parameter: str) -> int | None:
+    if parameter not in request.args:
+        return None
+    number = request.args.get(parameter, 0, type=int)
+    if not 1 <= number <= MAX_ID:
+        raise Denied(400, "bad_entry", f"`{parameter}` is the id of a submission, as in ?a=12&b=7.")
+    return number
+
+
 @api.get("/phases/<slug>/leaderboard")
 @openapi.operation({200: Board}, query=VIEW)
 def get_leaderboard(slug: str) -> Response:
@@ -58,6 +75,19 @@ def get_leaderboard_csv(slug: str) -> Response:
     response = Response(board_csv(shown, [metric.key for metric in phase.track.metrics]), mimetype="text/csv")
     response.headers.set("Content-Disposition", "attachment", filename=f"{slug}-{shown.part}.csv")
     return response
+
+
+@api.get("/phases/<slug>/comparison")
+@openapi.operation({200: comparison.Comparison}, query=[*ENTRIES, PART])
+def get_comparison(slug: str) -> Response:
+    """Compare two entries class by class, with paired intervals.
+
+    Each is a row of the board or, with a token, any scored submission of your team.
+    """
+    phase, a, b = find_phase(db(), slug), requested_entry("a"), requested_entry("b")
+    if a is None or b is None:
+        raise Denied(400, "bad_entry", "Name two submissions, as in ?a=12&b=7.")
+    return json_response(comparison.compare(db(), phase, requested_view(phase).part, current_viewer(), a, b))
 
 
 @api.get("/phases/<slug>/final")

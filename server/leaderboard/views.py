@@ -1,0 +1,127 @@
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from flask import Blueprint, get_template_attribute, render_template, request, url_for
+from sqlalchemy import select
+
+from evaluator.budget.flop_count import format_flops
+from server.accounts.access import current_viewer
+from server.accounts.models import Team
+from server.competition.models import Phase
+from server.competition.services import find_phase
+from server.leaderboard import comparison
+from server.leaderboard.api import requested_entry, requested_view
+from server.leaderboard.board import View, board, choose_view
+from server.leaderboard.drawing import Drawn, best_scores, cost_chart, ranking_axis, unranked_rows
+from server.leaderboard.ranking import Candidate
+from server.submissions.services import visible_parts
+from server.web import db
+from templates import charts, wording
+
+pages = Blueprint("leaderboard", __name__)
+
+
+@pages.get("/phases/<slug>/leaderboard", endpoint="board")
+def show_board(slug: str) -> str:
+    phase = find_phase(db(), slug)
+    view = requested_view(phase)
+    link = partial(_link, phase, view)
+    key = ("drawn board", phase.id, view, request.script_root)
+    return render_template(
+        "leaderboard/board.html",
+        phase=phase,
+        view=view,
+        link=link,
+        parts=visible_parts(phase, current_viewer()),
+        drawn=db().site.cache.get(key, phase.revision, lambda: _draw(phase, view, link)),
+    )
+
+
+def _link(phase: Phase, view: View, endpoint: str = "leaderboard.board", **changes: Any) -> str:
+    """The address of a view with some changes. It names only what differs from the board's default."""
+    others = {key: changes.pop(key) for key in list(changes) if key not in View._fields}
+    changed, default = view._replace(**changes), choose_view(phase, current_viewer())
+    query = zip(("part", "metric", "class", "fits"), changed, default, strict=True)
+    named = {name: 1 if value is True else value for name, value, usual in query if value != usual}
+    return url_for(endpoint, slug=phase.slug, **named, **others)
+
+
+def _draw(phase: Phase, view: View, link: Callable[..., str]) -> Drawn:
+    """All of the page that grows with the number of teams. It is the same for every viewer."""
+    shown = board(db(), phase, view)
+    unranked = unranked_rows(shown, phase.shown_round)
+    budgets = [row.budget for row in (*shown.rows, *unranked) if row.budget]
+    profile, has_robot_times = phase.profile, any(budget.robot_ms for budget in budgets)
+    table = {
+        "phase": phase,
+        "board": shown,
+        "link": link,
+        "unranked": unranked,
+        "best": best_scores(shown),
+        "axis": ranking_axis(shown, unranked),
+        "has_costs": phase.rules.models_only or any(budget.p95_ms is not None for budget in budgets),
+    }
+    macro = partial(get_template_attribute, "leaderboard/table.html")
+    by_flops = cost_chart(shown, lambda budget: budget.flops, format_flops, profile and profile.flops)
+    by_time = cost_chart(
+        shown,
+        lambda budget: budget.robot_ms if has_robot_times else budget.p95_ms,
+        wording.milliseconds,
+        profile.ms if profile and has_robot_times else None,
+    )
+    return Drawn(
+        head=macro("head")(table),
+        teams=[(row.team, macro("cells")(table, row)) for row in shown.rows],
+        unranked=macro("unranked")(table),
+        notes=[(row.team, row.note) for row in unranked if row.note],
+        charts=macro("cost_charts")(table, by_flops, by_time, has_robot_times),
+        has_costs=bool(table["has_costs"]),
+    )
+
+
+@pages.get("/phases/<slug>/compare")
+def compare(slug: str) -> str:
+    phase, viewer = find_phase(db(), slug), current_viewer()
+    view = requested_view(phase)
+    visible = comparison.visible_entries(db(), phase, view.part, viewer)
+    shown = board(db(), phase, view)
+    ranked = [row.submission for row in (*shown.rows, *shown.references) if row.submission]
+    own = [number for number, entry in visible.items() if viewer.as_team().may_see(entry.team_id)]
+    # By default the viewer's own entry takes on the leader.
+    favourites = [*(number for number in ranked if number in own), *ranked, *sorted(own, reverse=True)]
+    a = requested_entry("a") or next(iter(favourites), None)
+    b = requested_entry("b") or next((number for number in favourites if number != a), None)
+    compared = comparison.compare(db(), phase, view.part, viewer, a, b) if a and b else None
+    differences = [compared.of(view.metric, name) for name in (None, *shown.classes)] if compared else []
+    parts = visible_parts(phase, viewer)
+    return render_template(
+        "leaderboard/compare.html",
+        phase=phase,
+        view=view,
+        link=partial(_link, phase, view, "leaderboard.compare", a=a, b=b),
+        parts=parts,
+        shared_parts=[
+            p for p in parts if {a, b} <= comparison.visible_entries(db(), phase, p, viewer).keys()
+        ],
+        floor=(shown.floor or {}).get(view.metric),
+        options=_options(visible, ranked, [a, b, *own]),
+        compared=compared,
+        axis=charts.difference_axis(end for d in differences for end in (d.value, *(d.interval or ()))),
+    )
+
+
+def _options(
+    visible: dict[int, Candidate], ranked: list[int], in_focus: list[int | None]
+) -> list[tuple[int, str]]:
+    """The board's entries, and then the other entries of the teams in focus."""
+    teams = {visible[number].team_id for number in in_focus if number in visible}
+    others = sorted((number for number, entry in visible.items() if entry.team_id in teams), reverse=True)
+    names = {team_id: name for team_id, name in db().execute(select(Team.id, Team.name))}  # noqa: C416
+    return [
+        (
+            number,
+            f"{names.get(visible[number].team_id) or visible[number].reference_name}, submission {number}",
+        )
+        for number in dict.fromkeys([*ranked, *others])
+    ]
