@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url
+from sqlalchemy.exc import DBAPIError
 from sqlalchemy.orm import ORMExecuteState, Session
 
 from server.settings import Settings
@@ -14,6 +15,7 @@ from server.settings import Settings
 if TYPE_CHECKING:
     from server.site import Site
 
+DATABASE_FILE = "torsobench.db"
 WRITER_LOCK_ID = 0x70725304
 WRITER_PATIENCE_SECONDS = 60
 
@@ -45,7 +47,7 @@ class Db(Session):
         if self.is_writing:
             yield
             return
-        self.rollback()
+        self.release()
         self._on_commit = []
         # Threads queue here, because SQLite's own way of waiting is to sleep and try again.
         with self.site.writers_turn:
@@ -55,7 +57,7 @@ class Db(Session):
                 yield
                 self.commit()
             except BaseException:
-                self.rollback()
+                self.release()
                 raise
             finally:
                 self.is_writing = False
@@ -67,7 +69,15 @@ class Db(Session):
 
     def release(self) -> None:
         """Gives the connection back before something slow. The next read sees a fresh snapshot."""
-        self.rollback()
+        # A connection that has broken meanwhile had nothing to keep, and the pool replaces it.
+        with suppress(DBAPIError):
+            self.rollback()
+
+    def close(self) -> None:
+        try:
+            super().close()
+        except DBAPIError:
+            self.invalidate()
 
 
 @event.listens_for(Db, "before_flush")
@@ -84,7 +94,7 @@ def _require_writing_for_statement(state: ORMExecuteState) -> None:
 
 def connect(settings: Settings) -> Engine:
     if settings.database_url is None:
-        return _sqlite(URL.create("sqlite", database=str(settings.data_folder / "torsobench.db")))
+        return _sqlite(URL.create("sqlite", database=str(settings.data_folder / DATABASE_FILE)))
     url = make_url(settings.database_url)
     if url.get_backend_name() == "sqlite":
         return _sqlite(url)

@@ -1,6 +1,7 @@
 """Files kept by the hash of their content: uploads, labels, images and predictions."""
 
 import contextlib
+import errno
 import fcntl
 import hashlib
 import os
@@ -12,6 +13,7 @@ from pathlib import Path
 from typing import IO, NamedTuple
 
 SCRATCH_MIN_AGE_SECONDS = 60
+RESERVE_BYTES = 256 << 20
 
 
 class StoredFile(NamedTuple):
@@ -28,6 +30,13 @@ class FileStore:
 
     def path(self, content_hash: str) -> Path:
         return self.folder / content_hash[:2] / content_hash
+
+    def existing(self, content_hash: str | None) -> Path:
+        """Raises for a file that we have lost, which must not look like a fault of the team's."""
+        path = self.path(content_hash or "")
+        if not path.is_file():
+            raise FileNotFoundError(path)
+        return path
 
     def incoming(self) -> IO[bytes]:
         """A file on the store's own disk that vanishes when it is closed, unless `keep` took it."""
@@ -47,6 +56,15 @@ class FileStore:
                 if time.time() - path.stat().st_mtime > SCRATCH_MIN_AGE_SECONDS:
                     with _locked(path, fcntl.LOCK_EX | fcntl.LOCK_NB):
                         shutil.rmtree(path) if path.is_dir() else path.unlink()
+
+    def room_for_uploads(self) -> int:
+        """Some is kept back, so that what has been accepted can still be scored."""
+        total, _, free = shutil.disk_usage(self.folder)
+        return free - min(RESERVE_BYTES, total // 10)
+
+    def require_room(self, size: int) -> None:
+        if size >= self.room_for_uploads():
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
     def free_bytes(self) -> int:
         return shutil.disk_usage(self.folder).free

@@ -6,15 +6,18 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import Self
 
+from sqlalchemy import select
 from sqlalchemy.exc import DBAPIError
 
 from evaluator.errors import Refused
-from server import migrations, records  # noqa: F401  (records maps every table)
+from server import migrations, records
 from server.cache import RevisionCache
 from server.database import Db, connect, describe_failure
 from server.files import FileStore, publish
 from server.jobs.doorbell import Doorbell
 from server.settings import Settings
+
+SECRET_KEY_FILE = "secret-key"
 
 
 class Site:
@@ -49,6 +52,16 @@ class Site:
             ) from None
         return site
 
+    def require_own_folder(self) -> None:
+        """With another folder, a server would store uploads out of reach, and a worker fail every job."""
+        with self.db() as db:
+            labels = db.scalars(select(records.competition.SplitVersion.labels_hash)).all()
+        if labels and not any(self.files.path(content_hash).exists() for content_hash in labels):
+            raise Refused(
+                f"{self.settings.data_folder} does not hold this database's files. "
+                "Set TORSOBENCH_DATA to the one folder that the server and all workers share."
+            )
+
     def close(self) -> None:
         self.doorbell.close()
         self.engine.dispose()
@@ -58,7 +71,7 @@ class Site:
 
     @cached_property
     def secret_key(self) -> str:
-        path = self.settings.data_folder / "secret-key"
+        path = self.settings.data_folder / SECRET_KEY_FILE
         if not path.exists():
             with self.files.incoming() as fresh:
                 fresh.write(secrets.token_hex(32).encode())

@@ -26,6 +26,7 @@ class IdConverter(IntegerConverter):
 class UploadRequest(Request):
     def _get_file_stream(self, *_: object, **__: object) -> IO[bytes]:
         """Uploads go straight to the store's disk, so that keeping one needs no copy."""
+        site().files.require_room(self.content_length or 0)
         return site().files.incoming()
 
 

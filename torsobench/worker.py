@@ -15,6 +15,7 @@ def worker(predictions: bool, models: bool, profiles: tuple[str, ...]) -> None:
     from server.site import Site
 
     site = Site.open()
+    site.require_own_folder()
     queues = chosen_queues(site, predictions=predictions, models=models, profiles=profiles)
     logs.configure()
     with working(site, queues):

@@ -8,7 +8,7 @@ import socket
 import threading
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from sqlalchemy import delete, exists, select
 from sqlalchemy.exc import SQLAlchemyError
@@ -26,6 +26,7 @@ from server.jobs import claims
 from server.jobs.lane import Lane
 from server.jobs.models import ALL_MODELS, PREDICTIONS_QUEUE, Job, Worker, models_queue
 from server.operations import children, logs
+from server.runs.unserved import fail_unservable
 from server.site import Site
 
 log = logging.getLogger("server.jobs.worker")
@@ -71,6 +72,7 @@ class _Crew(threading.Thread):
         self.stopping = threading.Event()
         self.model_queues = [queue for queue in queues if queue != PREDICTIONS_QUEUE]
         self.model_lanes: list[Lane] = []
+        self.had_sandbox_at: datetime | None = None
         self.model_cores = _model_core_count()
 
     def run(self) -> None:
@@ -104,6 +106,7 @@ class _Crew(threading.Thread):
             self._add_model_lane(db)
             self._show_life(db)
             claims.recover_expired(db)
+            self._end_hopeless_runs(db)
             _refill_redis(db)
 
     def _add_model_lane(self, db: Db) -> None:
@@ -112,6 +115,12 @@ class _Crew(threading.Thread):
             return
         if not any(lane.no_models_because for lane in self.model_lanes) and _expects_models(db):
             self.model_lanes.append(self._start_lane(self.model_queues))
+
+    def _end_hopeless_runs(self, db: Db) -> None:
+        if any(lane.no_models_because is None for lane in self.model_lanes):
+            self.had_sandbox_at = clock.now()
+        elif self.model_lanes:
+            fail_unservable(db, self.had_sandbox_at or self.started_at, had_sandbox=bool(self.had_sandbox_at))
 
     def _show_life(self, db: Db) -> None:
         reasons = [lane.no_models_because for lane in self.model_lanes]

@@ -9,8 +9,6 @@ from server.web import db, json_response, site
 
 pages = Blueprint("health", __name__)
 
-MIN_FREE_BYTES = 256 << 20
-
 
 @pages.get("/healthz")
 def healthz() -> Response:
@@ -20,7 +18,7 @@ def healthz() -> Response:
     except SQLAlchemyError:
         return json_response({"status": "down", "checks": {"database": False}}, 503)
     db().release()
-    checks = {"database": True, "worker": has_worker, "disk": site().files.free_bytes() >= MIN_FREE_BYTES}
+    checks = {"database": True, "worker": has_worker, "disk": site().files.room_for_uploads() > 0}
     if redis := site().doorbell.redis:
         checks["redis"] = redis.trouble() is None
     return json_response({"status": "ok" if all(checks.values()) else "degraded", "checks": checks})

@@ -31,7 +31,7 @@ def serving(
     # The socket stays here, so that requests wait in line while a dead web process is replaced.
     with _listen(host, port) as listener:
         site = Site.open(settings)
-        site.secret_key  # noqa: B018
+        site.require_own_folder()
         site.close()
         fd = listener.fileno()
         web = partial(Child, "server.operations.web_process", (settings, fd), fds=[fd], log=log_file)

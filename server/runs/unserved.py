@@ -7,7 +7,6 @@ from sqlalchemy import select
 from server import clock
 from server.database import Db
 from server.jobs import health
-from server.jobs.models import Worker, serves
 from server.submissions import lifecycle
 from server.submissions.models import Run
 
@@ -23,10 +22,7 @@ def fail_unservable(db: Db, without_since: datetime, *, had_sandbox: bool) -> No
     """A chore of a worker that has been without a sandbox since that time."""
 
     def is_hopeless(run: Run) -> bool:
-        willing = [worker for worker in health.live_workers(db) if serves(worker.queues, run.queue)]
-        if not willing or any(
-            w.model_lanes or w.no_models_because in (None, Worker.PROBING) for w in willing
-        ):
+        if not health.is_refusing_models(db, run.queue):
             return False
         if not had_sandbox and run.attempt == 0 and run.queued_at >= without_since:
             return True
