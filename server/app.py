@@ -5,19 +5,30 @@ from typing import Any
 from flask import Flask, Response
 
 import templates
-from server import error_pages, openapi, page_frame, security, web
+from server import error_pages, guides, openapi, page_frame, security, web
 from server.accounts import views as accounts_views
 from server.competition import api as competition_api
+from server.competition import views as competition_views
 from server.leaderboard import api as leaderboard_api
+from server.leaderboard import views as leaderboard_views
 from server.operations import health, logs
+from server.organizer import views as organizer_views
 from server.site import Site
 from server.submissions import api as submissions_api
+from server.submissions import overlay_views
+from server.submissions import views as submissions_views
 
 MAX_ORDINARY_REQUEST_BYTES = 1 << 20
 
 BLUEPRINTS = (
     health.pages,
     accounts_views.pages,
+    organizer_views.pages,
+    competition_views.pages,
+    leaderboard_views.pages,
+    submissions_views.pages,
+    overlay_views.pages,
+    guides.pages,
     competition_api.api,
     leaderboard_api.api,
     submissions_api.api,

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from torsobench import admin_people
+from torsobench import admin_operations, admin_people, admin_storage
 from torsobench.build_runner import build_runner
 
 
@@ -57,7 +57,9 @@ def rescore(phase: str) -> None:
 
 
 for command in (
+    *admin_operations.COMMANDS,
     *admin_people.COMMANDS,
+    *admin_storage.COMMANDS,
     build_runner,
 ):
     admin.add_command(command)

@@ -152,5 +152,7 @@ def _settle_phases(db: Db, plan: Plan, versions: dict[SplitUse, SplitVersion], o
             )
         if missing := wanted.missing_images:
             outcome.warnings.append(f"Phase {slug}: {missing}")
-    for wanted in unseen:
+    # A revealed phase takes no more models, and may have released its images itself.
+    revealed = set(db.scalars(select(Phase.slug).where(Phase.revealed_at.is_not(None))))
+    for wanted in (wanted for wanted in unseen if wanted.slug not in revealed):
         exposure.require_unseen(db, wanted.slug, wanted.rules.split, wanted.read, wanted.mask)

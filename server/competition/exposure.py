@@ -42,6 +42,11 @@ def expose(db: Db, split_name: str, read: ReadSplit, mask: Mask, cause: str, sin
         db.execute(insert(Exposure), [{"mark": mark, "since": since, "cause": cause} for mark in fresh])
 
 
+def expose_files(db: Db, image_hashes: set[str], cause: str) -> None:
+    if fresh := image_hashes - set(db.scalars(select(Exposure.mark))):
+        db.execute(insert(Exposure), [{"mark": mark, "since": clock.now(), "cause": cause} for mark in fresh])
+
+
 def require_unseen(db: Db, slug: str, split_name: str, read: ReadSplit, mask: Mask) -> None:
     causes = {mark: cause for mark, cause in db.execute(select(Exposure.mark, Exposure.cause))}  # noqa: C416
     seen = []

@@ -42,7 +42,7 @@ def register(app: Flask, settings: Settings) -> None:
         swallow_errors=True,
     )
     limiter.request_filter(lambda: request.method in SAFE_METHODS)
-    views = app.view_functions
+    views: dict[str, Any] = app.view_functions
 
     def limit(endpoint: str, rate: str, scope: str, advice: str, **options: Any) -> None:
         rule = limiter.shared_limit(rate, scope, on_breach=_refusal(advice), **options)

@@ -82,6 +82,9 @@ def accept(db: Db, phase: Phase, team: Team, upload: Received) -> Submission:
 
 
 def create(db: Db, upload: Received, **owner: object) -> Submission:
+    # Pruning may have deleted an older copy that `keep` found in place.
+    if not db.site.files.path(upload.stored.hash).exists():
+        db.site.files.keep(upload.file, upload.stored)
     submission = Submission(
         kind=upload.kind,
         file_name=printable(re.split(r"[/\\]", upload.name)[-1]) or "upload",

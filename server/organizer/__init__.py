@@ -1,0 +1,1 @@
+"""The organizers' pages, and the rules that only they need."""
