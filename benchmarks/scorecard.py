@@ -21,23 +21,13 @@ from benchmarks.plain_ap import TRACK, peer_evaluation
 from benchmarks.timing import best_times, print_target, print_times
 from benchmarks.workloads import Workload, torso_split, write_workload
 from evaluator.resampling import RESAMPLES
-from evaluator.scorecard import summarise
-from evaluator.scorecard_types import Scorecard
-from evaluator.splits.split import Catalogue, Split
 from evaluator.tracks.protocol import Upload
+from torsobench.whole_scorecard import scorecard_of
 
 SIZES = (13_000, 157_000)
 BALL = 1
 
 ByCell = dict[tuple[int, int], list[dict[str, Any]]]
-
-
-def our_scorecard(split: Split, file: Path) -> Scorecard:
-    detections = TRACK.read_predictions(Upload(file, file.name), Catalogue(split.images, split.classes))
-    outcomes = TRACK.judge(split, detections, "paper")
-    return summarise(
-        TRACK, split, outcomes, np.ones(len(split.images), bool), rules="paper", hidden=False
-    ).scorecard
 
 
 def by_cell(objects: list[dict[str, Any]]) -> ByCell:
@@ -95,7 +85,7 @@ def compare(workload: Workload) -> None:
     resampling = "hotcoco: 1,000 resamples, halved"
     times = best_times(
         {
-            "torsobench": lambda: our_scorecard(split, file),
+            "torsobench": lambda: scorecard_of(TRACK, split, Upload(file, file.name), "paper"),
             "hotcoco: file to AP": lambda: peer_evaluation(hotcoco.COCOeval, labels, file),
             "hotcoco: slices": lambda: first.slice_by(dict(slices)),
             resampling: lambda: hotcoco.compare(first, second, n_bootstrap=RESAMPLES),

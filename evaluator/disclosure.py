@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 MIN_GROUP = 30
-_SEARCH_STEPS = 2000
-_ROUNDING = 1e-9
+_SEARCH_STEPS, _SEARCH_ENTRIES = 2000, 2_000_000
+_ROUNDING = 1e-7
 
 
 def safe_groups(groups: Sequence[NDArray[np.bool_]]) -> list[bool]:
@@ -21,40 +21,61 @@ def safe_groups(groups: Sequence[NDArray[np.bool_]]) -> list[bool]:
     No sum or difference of the whole and those chosen, in any multiples, leaves fewer than MIN_GROUP members.
     Larger groups are preferred.
     """
-    if not groups or not len(groups[0]):
+    if not groups or len(groups[0]) < MIN_GROUP:
         return [False] * len(groups)
-    # Members that belong to the same groups can't be told apart, so the search needs only these cells.
-    packed = np.packbits(np.stack(groups, axis=1), axis=1)
-    cells, sizes = np.unique(packed.view(f"V{packed.shape[1]}"), return_counts=True)
-    return list(_choose(cells.tobytes(), tuple(sizes.tolist()), len(groups)))
+    return list(_choose(np.packbits(groups).tobytes(), len(groups), len(groups[0])))
 
 
-@functools.lru_cache(maxsize=256)
-def _choose(cells: bytes, cell_sizes: tuple[int, ...], count: int) -> tuple[bool, ...]:
-    sizes = np.array(cell_sizes)
-    membership = np.unpackbits(np.frombuffer(cells, np.uint8).reshape(len(sizes), -1), axis=1, count=count).T
-    group_sizes = membership @ sizes
-    shown = [False] * count
-    for group in np.argsort(-group_sizes, kind="stable"):
-        if group_sizes[group] >= MIN_GROUP:
-            known = np.vstack([np.ones(len(sizes)), membership[shown]])
-            shown[group] = not _isolates_few(membership[group].astype(float), known, sizes)
-    return tuple(shown)
+@functools.lru_cache(maxsize=64)
+def _choose(packed: bytes, count: int, members: int) -> tuple[bool, ...]:
+    flags = np.unpackbits(np.frombuffer(packed, np.uint8), count=count * members).reshape(count, members)
+    groups = np.vstack([np.ones(members, np.uint8), flags[:, np.lexsort(flags)]])
+    sizes = groups.sum(axis=1, dtype=int)
+    novelty = _Novelty(groups)
+    shown: list[int] = []
+    cells = np.zeros(members, np.int64)  # Members of one cell belong to the same shown groups.
+    for group in np.argsort(-sizes, kind="stable")[: (sizes >= MIN_GROUP).sum()].tolist():
+        _, examples, finer, cell_sizes = np.unique(
+            2 * cells + groups[group], return_index=True, return_inverse=True, return_counts=True
+        )
+        if novelty.is_plainly_safe(group) or not _isolates_few(
+            groups[[group, *shown]][:, examples], cell_sizes
+        ):
+            novelty.learn(group)
+            shown.append(group)
+            cells = finer
+    return tuple(group in shown for group in range(1, count + 1))
 
 
-def _isolates_few(
-    candidate: NDArray[np.float64], known: NDArray[np.float64], sizes: NDArray[np.int64]
-) -> bool:
-    """Whether the candidate plus multiples of known groups can be zero on all but a few members.
+class _Novelty:
+    """What the shown groups leave unexplained of the others: in all, and in each of MIN_GROUP folds."""
 
-    It goes through the cells, largest first, and either cancels each with a known group or lets it remain.
-    A search that takes too long counts as a yes.
+    def __init__(self, groups: NDArray[np.uint8]) -> None:
+        folds = (groups[:, start::MIN_GROUP].astype(float) for start in range(MIN_GROUP))
+        products = [fold @ fold.T for fold in folds]
+        self._products = np.array([np.sum(products, axis=0), *products])
+
+    def is_plainly_safe(self, group: int) -> bool:
+        """If it tells nothing new, or if whatever is subtracted from it leaves a member in every fold."""
+        is_new = self._products[:, group, group] > _ROUNDING
+        return bool(not is_new[0] or is_new.all())
+
+    def learn(self, group: int) -> None:
+        for products in self._products:
+            if products[group, group] > _ROUNDING:
+                products -= np.outer(products[group], products[group] / products[group, group])
+
+
+def _isolates_few(groups: NDArray[np.uint8], sizes: NDArray[np.int64]) -> bool:
+    """Whether the first group plus multiples of the others can be zero on all but a few members.
+
+    `groups` has a column per cell. The search goes through the cells, largest first, and either cancels each
+    with one of the other groups or lets it remain. A search that takes too long counts as a yes.
     """
-    table, merged = np.unique(np.vstack([candidate, known]), axis=1, return_inverse=True)
-    sizes = np.bincount(merged.ravel(), sizes).astype(np.int64)
+    steps = min(_SEARCH_STEPS, _SEARCH_ENTRIES // groups.size)
     order = np.argsort(-sizes, kind="stable")
-    pending = [(table[:, order], sizes[order], 0)]
-    for _ in range(_SEARCH_STEPS):
+    pending = [(groups[:, order].astype(float), sizes[order], 0)]
+    for _ in range(steps):
         if not pending:
             return False
         table, sizes, remaining = pending.pop()
@@ -64,7 +85,7 @@ def _isolates_few(
         if remaining >= MIN_GROUP:
             continue
         if not open_cells.any():
-            return remaining > 0  # If nothing remains, the candidate tells no more than the known groups.
+            return True
         table, sizes = table[:, open_cells], sizes[open_cells]
         if remaining + sizes[0] < MIN_GROUP:
             pending.append((table[:, 1:], sizes[1:], remaining + int(sizes[0])))

@@ -46,24 +46,13 @@ def score(
     if html_file and html_file.exists() and (html_file.samefile(predictions) or html_file.samefile(labels)):
         raise Refused(f"{html_file} is one of the inputs. Give --html a file of its own.")
 
-    import numpy as np
-
-    from evaluator.scorecard import summarise
-    from evaluator.splits.split import Catalogue
     from evaluator.tracks.protocol import Upload
+    from torsobench.whole_scorecard import scorecard_of
 
     atexit.register(gc.freeze)  # Collecting numba's objects at exit takes longer than the scoring.
     track = get_track(track_name)
-    rules = rules or track.rules[0]
-    split = track.read_split(labels).split
-    read = track.read_predictions(
-        Upload(predictions, str(predictions), classes), Catalogue(split.images, split.classes)
-    )
-    outcomes = track.judge(split, read, rules)
-    everything = np.ones(len(split.images), bool)
-    card = summarise(
-        track, split, outcomes, everything, rules=rules, hidden=False, notices=read.notices
-    ).scorecard
+    upload = Upload(predictions, str(predictions), classes)
+    card = scorecard_of(track, track.read_split(labels).split, upload, rules or track.rules[0])
     if html_file:
         from templates.standalone import render_scorecard
 

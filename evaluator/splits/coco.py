@@ -27,7 +27,7 @@ class _Image(msgspec.Struct):
 
 class _Category(msgspec.Struct):
     id: Id
-    name: Annotated[str, msgspec.Meta(min_length=1)]
+    name: Annotated[str, msgspec.Meta(pattern=r"^\s*[^\x00-\x20][^\x00-\x1f]*$")]
 
 
 class _Annotation(msgspec.Struct):

@@ -10,6 +10,7 @@ import msgspec
 from evaluator.errors import Refused
 from evaluator.splits.cache import cached_split
 from evaluator.splits.split import LocatedSplit, Split
+from evaluator.text import printable, quoted
 
 Record = TypeVar("Record")
 
@@ -32,7 +33,10 @@ def read_labels(path: Path, reader: str, build: Callable[[Any], Split]) -> Locat
         except Refused as refusal:
             raise Refused(f"{file}: {refusal}") from None
 
-    return LocatedSplit(cached_split(data, reader, parse), file)
+    try:
+        return LocatedSplit(cached_split(data, reader, parse), file)
+    except UnicodeEncodeError as error:
+        raise Refused(f"{file}: {quoted(error.object)} is not valid Unicode. Rename it.") from None
 
 
 def as_record(value: Any, kind: type[Record], place: str) -> Record:
@@ -40,7 +44,7 @@ def as_record(value: Any, kind: type[Record], place: str) -> Record:
     try:
         return msgspec.convert(value, kind, strict=False)
     except msgspec.ValidationError as error:
-        raise Refused(f"{place}: {str(error).replace('$.', '')}. Correct that entry.") from None
+        raise Refused(f"{place}: {printable(str(error).replace('$.', ''))}. Correct that entry.") from None
 
 
 def _labels_file_in(folder: Path) -> Path:

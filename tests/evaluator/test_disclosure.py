@@ -29,7 +29,7 @@ def test_small_groups_can_be_had_neither_directly_nor_by_subtraction(groups, exp
 
 def isolates_few(groups):
     """By trying every small set of cells: without it, do the groups lose a degree of freedom?"""
-    table, sizes = np.unique(np.array([np.ones(len(groups[0])), *groups]), axis=1, return_counts=True)
+    table, sizes = np.unique(np.array([np.ones(groups.shape[1]), *groups]), axis=1, return_counts=True)
     subsets = map(np.array, itertools.product([False, True], repeat=len(sizes)))
     rank = np.linalg.matrix_rank(table)
     return any(
@@ -44,4 +44,9 @@ def test_the_choice_is_safe_and_nothing_safe_is_left_out(seed):
     groups = np.vstack([groups, ~groups])
     shown = np.array(safe_groups(list(groups)))
     assert not isolates_few(groups[shown])
-    assert all(isolates_few([*groups[shown], group]) for group in groups[~shown] if group.any())
+    assert all(isolates_few(np.vstack([groups[shown], group])) for group in groups[~shown] if group.any())
+
+
+def test_many_large_groups_of_many_members_are_all_shown():
+    keys = np.random.default_rng(0).integers(0, 12, (4, 9000))
+    assert all(safe_groups([values == value for values in keys for value in range(12)]))

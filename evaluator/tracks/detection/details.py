@@ -166,4 +166,4 @@ class _DetailFigures:
 
 
 def _none_or_enough(counts: ByClass) -> NDArray[np.bool_]:
-    return np.logical_or(counts == 0, counts >= MIN_GROUP)
+    return ~((counts > 0) & (counts < MIN_GROUP))

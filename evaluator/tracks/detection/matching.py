@@ -55,19 +55,16 @@ def rank(
     labels: ObjectLabels, label_starts: NDArray[np.int64], detections: Detections, classes: int
 ) -> Ranking:
     cells = cells_of(detections, classes)
+    both_sides = cells, detections.boxes, label_starts, labels.boxes, labels.crowd
     # Most detections are far from any label. That is quicker to find out in the order of the file.
     is_near = np.zeros(len(cells), bool)
-    _mark_near(cells, detections.boxes, label_starts, labels.boxes, labels.crowd, is_near)
+    _mark_near(*both_sides, is_near)
     order = _order(detections)
     order = order[: _keep_best(order, cells[order], np.zeros(len(label_starts), np.int64))]
     hits, ignored = np.zeros((2, len(order)), np.uint16)
     label_rows = np.full(len(order), -1, np.int32)
-    _match(
-        *(np.flatnonzero(is_near[order]), order, cells, detections.boxes),
-        *(label_starts, labels.boxes, labels.crowd),
-        *(np.zeros(len(labels.boxes), np.uint16), np.empty(np.diff(label_starts).max())),
-        *(hits, ignored, label_rows),
-    )
+    taken, overlaps = np.zeros(len(labels.boxes), np.uint16), np.empty(np.diff(label_starts).max())
+    _match(np.flatnonzero(is_near[order]), order, *both_sides, taken, overlaps, hits, ignored, label_rows)
     class_starts = np.searchsorted(detections.class_rows[order], np.arange(classes + 1, dtype=np.int32))
     return Ranking(class_starts, order, detections.image_rows[order], hits, ignored, label_rows)
 

@@ -41,7 +41,7 @@ def pycocotools_scores(split: Split, detections: Detections, mask: Mask) -> dict
 
 def _as_coco(split: Split, mask: Mask, objects: ObjectLabels | Detections, **extra: NDArray[Any]) -> COCO:
     """Rows serve as ids: they are in the same order."""
-    columns = {
+    columns: dict[str, NDArray[Any]] = {
         "image_id": objects.image_rows,
         "category_id": objects.class_rows,
         "bbox": objects.boxes,
@@ -49,7 +49,7 @@ def _as_coco(split: Split, mask: Mask, objects: ObjectLabels | Detections, **ext
     }
     kept = mask[objects.image_rows]
     rows = zip(*(column[kept].tolist() for column in columns.values()), strict=True)
-    annotations: list[dict[str, Any]] = [dict(zip(columns, row, strict=True)) for row in rows]
+    annotations = [dict(zip(columns, row, strict=True)) for row in rows]
     for number, annotation in enumerate(annotations, 1):
         annotation.update(id=number, area=annotation["bbox"][2] * annotation["bbox"][3])
     coco = COCO()

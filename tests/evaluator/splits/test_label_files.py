@@ -121,6 +121,12 @@ def test_paths_that_lead_to_no_labels(tmp_path):
         read(tmp_path, "{}", "valid.json")
 
 
+@pytest.mark.parametrize(("name", "message"), [("ball\0", r"categories\[0\].name"), ("b\udce4ll", "Unicode")])
+def test_a_name_that_is_not_plain_text_is_refused(tmp_path, name, message):
+    with pytest.raises(Refused, match=message):
+        read(tmp_path, coco_labels([]) | {"categories": [{"id": 1, "name": name}]}, "labels.json")
+
+
 def test_equal_labels_pack_to_equal_bytes(tmp_path):
     packed = pack(read(tmp_path, TORSO))
     assert pack(unpack(packed)) == packed
