@@ -111,10 +111,6 @@ class PhaseRules(_Table, frozen=True):
         return set(self.kinds) == {"onnx"}
 
     @property
-    def onnx_only(self) -> bool:
-        return self.kinds == ("onnx",)
-
-    @property
     def metric(self) -> str:
         return (self.rank_by or get_track(self.track).default_metric).casefold()
 
