@@ -55,14 +55,14 @@ def run(
     from evaluator.tracks.protocol import Upload
     from torsobench.whole_scorecard import scorecard_of
 
-    profile = _profile(profile_name)
+    profile = profile_named(profile_name)
     track = get_track(track_name)
     located = track.read_split(split_path)
     if output:
         _check_output(output, model, located.labels_file)
     frames = track.models.frames(located.split, located.image_files())
     with tempfile.TemporaryDirectory() as folder:
-        result = _run_with_progress(model, frames, profile, Path(folder) / "predictions.json")
+        result = run_with_progress(model, frames, profile, Path(folder) / "predictions.json")
         if output:
             shutil.copyfile(result.predictions, output)
         upload = Upload(result.predictions, f"The predictions of {model}")
@@ -70,7 +70,7 @@ def run(
     if log := _end_of(result.log):
         click.echo(log, err=True)
     if not result.steady:
-        click.echo("This machine's speed changed during the run, so the times are less sure.", err=True)
+        click.echo("This machine was busy or changed its speed, so the times are less sure.", err=True)
     if as_json:
         click.echo(json.dumps({**card, "budget": msgspec.to_builtins(result.budget)}))
     else:
@@ -81,7 +81,7 @@ def run(
         print_budget(result.budget)
 
 
-def _profile(name: str) -> Profile | None:
+def profile_named(name: str) -> Profile | None:
     from evaluator.budget.profiles import BUILT_IN_PROFILES, Profile
     from evaluator.settings_file import read_toml
     from evaluator.text import quoted
@@ -106,7 +106,7 @@ def _check_output(output: Path, *inputs: Path) -> None:
         raise Refused(f"{output}: cannot write there ({error.strerror}). Choose another --output.") from None
 
 
-def _run_with_progress(path: Path, frames: Frames, profile: Profile | None, predictions: Path) -> RunResult:
+def run_with_progress(path: Path, frames: Frames, profile: Profile | None, predictions: Path) -> RunResult:
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress
 

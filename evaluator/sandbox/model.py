@@ -19,11 +19,12 @@ from evaluator.sandbox.model_side import Frames
 from evaluator.sandbox.processes import Launch
 from evaluator.sandbox.settings import Settings
 from evaluator.sandbox.transport import transport_seconds
-from evaluator.sandbox.workspaces import hold_cores
+from evaluator.sandbox.workspaces import hold_cores, share_taken_by_others
 
 PRACTICE_FRAMES = 8
 ATTEMPTS = 3
 _SHORTEST_MS = 0.001
+_MOST_TAKEN_SHARE = 0.1
 _RUNNER_MB = 128
 _BYTES_PER_LOADED_WEIGHT = 20
 """While a graph loads, Python and onnxruntime hold several copies of its weights. A robot would not."""
@@ -36,7 +37,7 @@ class RunResult(NamedTuple):
     budget: Budget
     """Exact. Teams and the board get `budget.coarse()`."""
     steady: bool
-    """False if the machine's speed drifted even in the best attempt, so that the estimate is less sure."""
+    """False if the machine's speed drifted or the core was shared, so that the times are less sure."""
     log: str
     """Empty after a run on hidden frames."""
 
@@ -44,14 +45,34 @@ class RunResult(NamedTuple):
 class _Attempt(NamedTuple):
     transcript: Transcript
     measurement: Measurement
+    taken_share: float
+    """What other programs took of the core. That lengthens the slowest frames, but not the probe's median."""
 
     @property
-    def drift(self) -> float:
-        return abs(float(np.log(self.measurement.probe_after_ms / self.measurement.probe_before_ms)))
+    def disturbance(self) -> float:
+        drift = np.log(self.measurement.probe_after_ms / self.measurement.probe_before_ms)
+        return abs(float(drift)) + self.taken_share
+
+    @property
+    def drifted(self) -> bool:
+        return calibration.drifted(self.measurement.probe_before_ms, self.measurement.probe_after_ms)
 
     @property
     def steady(self) -> bool:
-        return not calibration.drifted(self.measurement.probe_before_ms, self.measurement.probe_after_ms)
+        return not self.drifted and self.taken_share <= _MOST_TAKEN_SHARE
+
+    def deserves_repeat(self, profile: Profile | None) -> bool:
+        """Not where the verdict is beyond doubt: a large model's run takes an hour."""
+        if self.steady or profile is None or profile.ms is None:
+            return False
+        measured = self.measurement
+        if not self.drifted and judge_budget(measured, profile, onnx_only=False).verdict == "pass":
+            return False
+        kinder = max(measured.probe_before_ms, measured.probe_after_ms)
+        at_best = msgspec.structs.replace(
+            measured, probe_before_ms=kinder, probe_after_ms=kinder, p95_ms=measured.median_ms
+        )
+        return judge_budget(at_best, profile, onnx_only=False).verdict != "fail"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -107,21 +128,22 @@ class Model:
             launch = self._launch(profile, cores)
             best = self._attempt(launch, frames, profile, progress)
             for _ in range(ATTEMPTS - 1):
-                if best.steady or not _speed_matters(best.measurement, profile):
+                if not best.deserves_repeat(profile):
                     break
-                best = min(best, self._attempt(launch, frames, profile, progress), key=lambda one: one.drift)
+                again = self._attempt(launch, frames, profile, progress)
+                best = min(best, again, key=lambda one: (not one.steady, one.disturbance))
             return best
 
     def _attempt(
         self, launch: Launch, frames: Frames, profile: Profile | None, progress: Progress
     ) -> _Attempt:
         transport = transport_seconds(self.start_idle_model, self.workspace, launch)
-        before = calibration.time_probe(launch.cores[-1])
+        taken_before, before = share_taken_by_others(), calibration.time_probe(launch.cores[-1])
         camera = profile.camera if profile else None
         transcript = converse(
             self.start, self.workspace, launch, frames, camera=camera, progress=progress, count_cpu=True
         )
-        after = calibration.time_probe(launch.cores[-1])
+        after, taken_after = calibration.time_probe(launch.cores[-1]), share_taken_by_others()
 
         def net_ms(seconds: float) -> float:
             return max(_SHORTEST_MS, float(seconds - transport) * 1e3)
@@ -141,7 +163,7 @@ class Model:
             parameters=count.parameters,
             flops_basis="counted" if self.counted else None if count.flops is None else "declared",
         )
-        return _Attempt(transcript, measurement)
+        return _Attempt(transcript, measurement, max(taken_before, taken_after))
 
     def _launch(self, profile: Profile | None, cores: list[int]) -> Launch:
         memory = profile.memory_mb if profile else self.settings.limits.memory_mb
@@ -158,12 +180,3 @@ class Model:
     def _log(self, transcript: Transcript) -> str:
         notice = self._cost(transcript).notice
         return f"{transcript.log}\n{notice}\n" if notice else transcript.log
-
-
-def _speed_matters(measurement: Measurement, profile: Profile | None) -> bool:
-    """A model that fails even by the kinder reading is not worth another hour."""
-    if profile is None or profile.ms is None:
-        return False
-    kinder = max(measurement.probe_before_ms, measurement.probe_after_ms)
-    at_best = msgspec.structs.replace(measurement, probe_before_ms=kinder, probe_after_ms=kinder)
-    return judge_budget(at_best, profile, onnx_only=False).verdict != "fail"

@@ -104,6 +104,14 @@ def hold_cores(folder: Path, allowed: Sequence[int] | None, count: int) -> Itera
         time.sleep(0.2)
 
 
+def share_taken_by_others() -> float:
+    """Keeps this thread busy for a moment, and sees how much of that time it did not get."""
+    started, cpu_started = time.perf_counter(), time.thread_time()
+    while (elapsed := time.perf_counter() - started) < 0.05:
+        pass
+    return max(0.0, 1 - (time.thread_time() - cpu_started) / elapsed)
+
+
 @contextmanager
 def _pinned(cores: Sequence[int]) -> Iterator[None]:
     """On the model's own core, a frame is handed over without waking another, and the core never idles."""

@@ -33,6 +33,7 @@ class _Detection(msgspec.Struct, gc=False, forbid_unknown_fields=True):
 class _Answer(msgspec.Struct):
     detections: list[_Detection] | None = None
     boxes: PackedArray | None = None
+    clip: bool = False
 
 
 class _Found(NamedTuple):
@@ -55,6 +56,7 @@ class AnswerRecorder:
         self._positions: dict[int | str, int] = {}
         for position, known in enumerate(classes):
             self._positions |= {position: position, known.name.casefold(): position}
+        self._is_point = np.array([geometry_of(known.name) == "point" for known in classes])
         self._found: dict[int, _Found] = {}
         self._count = 0
 
@@ -81,6 +83,8 @@ class AnswerRecorder:
         table = table[kept]
         table[:, :2] = mapped(table[:, :2])
         table[:, 2:4] = _bounded(_bounded(table[:, 2:4]) * scale)
+        if parsed.clip:
+            self._clip(table, size)
         shapes = {}
         for place, index in enumerate(kept[kept < len(listed)].tolist()):
             if (one := listed[index]).box is None:
@@ -113,6 +117,12 @@ class AnswerRecorder:
             }
             for place, (score, position) in enumerate(table[:, 4:].tolist())
         ]
+
+    def _clip(self, table: NDArray[np.float64], size: NDArray[Any]) -> None:
+        """An intersection's box stays whole, as its label's does."""
+        cut = ~self._is_point[table[:, 5].astype(int)]
+        start, end = table[cut, :2].clip(0, size), (table[cut, :2] + table[cut, 2:4]).clip(0, size)
+        table[cut, :2], table[cut, 2:4] = start, end - start
 
     def _table_row(self, one: _Detection) -> tuple[float, ...]:
         position = self._positions.get(one.of.casefold() if isinstance(one.of, str) else one.of)

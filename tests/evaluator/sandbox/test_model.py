@@ -1,0 +1,158 @@
+"""Runs of small Python models as plain subprocesses: everything that needs no engine."""
+
+import json
+import sys
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+
+import pytest
+
+from evaluator.budget import calibration
+from evaluator.budget.profiles import Profile
+from evaluator.sandbox import model as model_module
+from evaluator.sandbox.conversation import shuffled
+from evaluator.sandbox.failures import MESSAGES, ModelFailed
+from evaluator.sandbox.limits import RunLimits
+from evaluator.sandbox.model import Model
+from evaluator.sandbox.processes import Process, start_locally
+from evaluator.sandbox.settings import Settings
+from evaluator.sandbox.transport import IDLE_MODEL
+
+GENEROUS = Profile(mflop=100, ms=10_000, gflops=100)
+
+# Written from the protocol's page alone.
+RAW_MODEL = """
+import os, sys, time
+folder = os.environ["TORSOBENCH_CHANNEL"]
+requests, answers = open(folder + "/requests"), open(folder + "/answers", "w")
+def send(line):
+    print(line, file=answers, flush=True)
+print("SECRET", requests.readline(), flush=True)
+"""
+ANSWERING = "send('{}')\nfor number, line in enumerate(requests): "
+
+
+@pytest.fixture
+def model_of(tmp_path):
+    def make(script, **limits):
+        @contextmanager
+        def start(launch):
+            command = [sys.executable, "-S", "-c", RAW_MODEL + script]
+            process = Process(command, launch.limits, {"TORSOBENCH_CHANNEL": str(launch.channel)})
+            try:
+                yield process
+            finally:
+                process.stop()
+
+        return Model(
+            settings=Settings(folder=tmp_path, limits=RunLimits(**limits)),
+            workspace=tmp_path,
+            start=start,
+            start_idle_model=partial(start_locally, IDLE_MODEL, []),
+            counted=None,
+            networks={},
+        )
+
+    return make
+
+
+@pytest.fixture
+def run(patch_frames, tmp_path):
+    def run(model, profile=None, **options):
+        return model.run(patch_frames, profile, tmp_path / "out.json", key=b"k", onnx_only=False, **options)
+
+    return run
+
+
+def test_the_order_follows_the_key_alone(patch_frames):
+    frames = patch_frames.only(range(50))
+    order = shuffled(frames, b"one").rows
+    assert sorted(order) == list(range(50)) != order
+    assert order == shuffled(frames.only(range(49, -1, -1)), b"one").rows != shuffled(frames, b"two").rows
+
+
+def test_each_frame_is_answered_once_and_warm_up_is_not_scored(model_of, run, patches):
+    answer = """'{"detections":[{"class":0,"box":[0,0,9,9],"score":%d}]}' % number"""
+    reports = []
+    result = run(model_of(f"{ANSWERING}send({answer})"), progress=lambda *counts: reports.append(counts))
+    predictions = json.loads(result.predictions.read_text())
+    assert [one["image_id"] for one in predictions] == patches.split.images.ids.tolist()
+    numbers = sorted(one["score"] for one in predictions)
+    assert numbers[0] >= 2
+    assert numbers == [numbers[0] + step for step in range(12)]
+    assert (result.measurement.frames, reports[-1], result.log) == (12, (12, 12), "")
+    assert result.measurement.transport_ms > 0
+
+
+@pytest.mark.parametrize(
+    ("script", "category", "detail"),
+    [
+        ("sys.exit(3)", "crashed", "exit code 3"),
+        ("""send('{"error":"no weights"}')""", "gave_up", "no weights"),
+        ("""send('{"color":"rgb"}')""", "malformed_output", "unknown field `color`"),
+        ("""send('{"width":5000,"height":1}')""", "malformed_output", "<= 4096"),
+        ("""send('{"width":64}')""", "malformed_output", "or neither"),
+        ("""send('{"width":3,"height":3,"colour":"yuyv"}')""", "malformed_output", "even"),
+        (ANSWERING + "send('{}')", "malformed_output", "needs `detections` or `boxes`"),
+        (ANSWERING + "send('[' * 100000)", "malformed_output", "warm-up answer"),
+        (ANSWERING + """send('{"a":' + '[' * 100000)""", "malformed_output", "warm-up answer"),
+        (ANSWERING + """send('{"detections":[],"calls":{"a":-1}}')""", "malformed_output", ">= 0"),
+        (ANSWERING + 'os.write(answers.fileno(), b\'{"error":"\\xff"}\\n\')', "malformed_output", "warm-up"),
+        (ANSWERING + "os.write(answers.fileno(), b'{}\\n{}\\n')", "malformed_output", "single line"),
+    ],
+)
+def test_practice_explains_a_failure(model_of, patch_frames, script, category, detail):
+    with pytest.raises(ModelFailed) as caught:
+        model_of(script).practice(patch_frames, None)
+    assert (caught.value.category, str(caught.value)) == (category, MESSAGES[category])
+    assert detail in caught.value.detail
+    assert caught.value.log.startswith('SECRET {"protocol":1,"track":"detection","classes":["ball"')
+
+
+def test_a_hidden_failure_keeps_nothing_but_its_category(model_of, run):
+    with pytest.raises(ModelFailed) as caught:
+        run(model_of(ANSWERING + """send('{"detections":[]}' if number < 15 else 'SECRET')"""))
+    assert caught.value.args == ("malformed_output", "", "")
+    assert caught.value.__context__ is None
+
+
+def test_a_long_log_keeps_its_start_and_its_end(model_of, patch_frames):
+    script = (
+        """print('x' * 3_000_000 + '\\0')\n""" + ANSWERING + """send('{"detections":[]}')\nprint('bye')"""
+    )
+    log = model_of(script).practice(patch_frames, None)
+    assert log.startswith("SECRET") and log.endswith("x\ufffd\nbye\n") and "bytes left out" in log
+    assert len(log) < 1_200_000
+
+
+def test_a_run_can_be_cancelled(model_of, run, tmp_path):
+    def cancel(done, total):
+        raise KeyboardInterrupt
+
+    note_pid = f"open({str(tmp_path / 'pid')!r}, 'w').write(str(os.getpid()))\n"
+    with pytest.raises(KeyboardInterrupt):
+        run(model_of(note_pid + ANSWERING + """send('{"detections":[]}')"""), progress=cancel)
+    assert not Path("/proc", (tmp_path / "pid").read_text()).exists()
+
+
+@pytest.mark.parametrize(
+    ("readings", "profile", "kept", "steady"),
+    [
+        ([1, 1.05], GENEROUS, (1, 1.05), True),
+        ([1, 2, 3, 3.1], GENEROUS, (3, 3.1), True),
+        ([1, 3, 2, 3, 1, 4], GENEROUS, (2, 3), False),
+        ([1, 2], Profile(mflop=100), (1, 2), False),
+        ([1e-6, 2e-6], Profile(mflop=100, ms=0.1, gflops=0.001), (1e-6, 2e-6), False),
+    ],
+)
+def test_drift_repeats_a_run_whose_verdict_it_could_change(
+    model_of, run, monkeypatch, readings, profile, kept, steady
+):
+    left = list(readings)
+    monkeypatch.setattr(calibration, "time_probe", lambda core: left.pop(0))
+    monkeypatch.setattr(model_module, "share_taken_by_others", lambda: 0)
+    result = run(model_of(ANSWERING + """send('{"detections":[]}')"""), profile)
+    assert not left
+    assert (result.measurement.probe_before_ms, result.measurement.probe_after_ms) == kept
+    assert result.steady == steady
