@@ -7,7 +7,7 @@ import msgspec
 from msgspec.structs import replace
 from sqlalchemy import func, select
 
-from server.accounts.models import Team
+from server.accounts.teams import get_team
 from server.accounts.viewer import Viewer
 from server.audit import services as audit
 from server.competition.models import Phase, Round
@@ -50,19 +50,19 @@ def find_report(db: Db, phase: Phase, number: int | None = None, *, provisional:
 
 
 def report_for(
-    db: Db, phase: Phase, viewer: Viewer, *, number: int | None, provisional: bool, team: Team | None
+    db: Db, phase: Phase, viewer: Viewer, *, number: int | None, provisional: bool, team_id: int | None
 ) -> Report:
     """Organizers get the whole, or any team's page. A team gets its own page, from the reveal on."""
     if not viewer.is_organizer:
-        if viewer.team is None or provisional or (team and team.id != viewer.team.id):
+        if viewer.team is None or provisional or team_id not in (None, viewer.team.id):
             raise Denied(
                 403, "forbidden", "A team sees its own page of the report. The rest is for organizers."
             )
         if phase.revealed_at is None:
             raise Denied(403, "not_revealed", f"Your page of the report comes when {phase.slug} is revealed.")
-        team = viewer.team
+        team_id = viewer.team.id
     report = find_report(db, phase, number, provisional=provisional).report
-    return team_page(report, team) if team else report
+    return team_page(report, get_team(db, team_id)) if team_id else report
 
 
 def facts_of(report: Report) -> str:
