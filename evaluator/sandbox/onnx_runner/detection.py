@@ -36,6 +36,8 @@ class Detector:
         if settings.coordinates == "fractions":
             self._to_pixels *= (image.width, image.height) * 2
         self._most = settings.max_detections
+        # The YOLO tools clip after the graph, so that is part of decoding their forms.
+        self._clips = settings.output != "boxes"
         self._has_seen_boxes = False
 
     def __call__(self, pixels: Pixels, inputs: Mapping[str, Any]) -> Answer:
@@ -54,7 +56,7 @@ class Detector:
             rows = rows[rows[:, 5] != LEFT_OUT]
         if len(rows) > self._most:
             rows = rows.take((-rows[:, 4]).argsort(kind="stable")[: self._most], axis=0)
-        return {"boxes": rows}
+        return {"boxes": rows, "clip": self._clips}
 
     def _check_first(self, found: Found) -> None:
         """Mistakes that would otherwise end in a score of nothing, with no hint why."""

@@ -11,7 +11,7 @@ from evaluator.sandbox.onnx_runner.answering import load_model
 from evaluator.splits.split import Images
 from evaluator.splits.torso_classes import REALITY_CLASSES
 from evaluator.tracks.detection.answers import AnswerRecorder
-from tests.support.onnx_models import paint_patches, patch_detector, save
+from tests.support.onnx_models import model_from_text, paint_patches, patch_detector, save
 
 SETUP = Setup("detection", [known.name for known in REALITY_CLASSES], [], None, 1)
 
@@ -39,3 +39,12 @@ def test_boxes_land_on_the_patches(tmp_path, form, resize, size, colour, classes
         boxes_in(paint_patches(*size, patches), save(patch_detector(form), tmp_path / "m", settings))
         == patches
     )
+
+
+@pytest.mark.parametrize(("form", "robot"), [("end-to-end", [0, 0, 20, 14]), ("boxes", [-4, -6, 24, 20])])
+def test_yolo_boxes_are_clipped_to_the_image_and_not_to_the_letterbox(tmp_path, form, robot):
+    rows = np.array([[-4, 10, 20, 30, 0.9, 0], [-4, 10, 20, 30, 0.9, 1]], np.float32)
+    model = model_from_text("g (uint8[1, 3, 64, 64] x) => (float[] y) { y = Identity(rows) }", rows=rows)
+    settings = f'output="{form}"\nresize="letterbox"\ncolour="rgb"\nclasses=["robot", "X-Intersection"]'
+    found = boxes_in(paint_patches(64, 32, {}), save(model, tmp_path / "m", settings))
+    assert found == {"robot": robot, "X-Intersection": [-4, -6, 24, 20]}
