@@ -13,7 +13,7 @@ class Checkpoint(NamedTuple):
     settings: dict[str, str]
     losses: list[float]
     model: dict[str, Any]
-    optimizer: dict[str, Any]
+    optimizer: list[dict[str, Any]]
 
 
 def write_checkpoint(path: Path, checkpoint: Checkpoint) -> None:

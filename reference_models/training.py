@@ -20,6 +20,7 @@ from torch import Tensor, nn
 
 from evaluator.errors import Refused
 from reference_models.checkpoints import Checkpoint, read_checkpoint, write_checkpoint
+from reference_models.optimizer import Optimizer
 from reference_models.plan import Plan
 from reference_models.progress import progress_bar
 
@@ -27,8 +28,6 @@ Model = TypeVar("Model", bound=nn.Module)
 Batch = Sequence[NDArray[Any]]
 
 _WARM_UP_SHARE = 0.03
-_WEIGHT_DECAY = 0.05
-_GRADIENT_LIMIT = 10.0
 _SECONDS_BETWEEN_CHECKPOINTS = 30
 _GPU_FEEDERS = 8
 
@@ -59,16 +58,17 @@ def train(
     target = _choose_device(device)
     torch.manual_seed(plan.seed)
     model = task.build().to(target, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
-    optimizer = _optimizer(model)
+    optimizer = Optimizer(model)
     settings = {**task.identity, **{key: str(value) for key, value in asdict(plan).items()}}
     losses = _resume(checkpoint, settings, model, optimizer)
     resumed_at, saved_at = len(losses), time.monotonic()
     with progress_bar("Training", plan.steps, resumed_at) as advance:
         for step, batch in _batches(task, plan, resumed_at, _GPU_FEEDERS if target.type != "cpu" else 0):
             torch.default_generator.manual_seed(plan.seed * plan.steps + step)
-            for group in optimizer.param_groups:
-                group["lr"] = plan.learning_rate * _schedule(step, plan.steps)
-            losses.append(_step(task, model, optimizer, batch, target))
+            with torch.autocast(target.type, torch.bfloat16, enabled=_has_bfloat16(target)):
+                loss = task.loss(model, [torch.from_numpy(array).to(target) for array in batch])
+            optimizer.descend(loss, plan.learning_rate * _schedule(step, plan.steps))
+            losses.append(loss.item())
             if not math.isfinite(losses[-1]):
                 raise Refused(
                     f"The training diverged at step {step + 1}. Start anew with a lower learning rate."
@@ -77,7 +77,7 @@ def train(
             due = time.monotonic() - saved_at > _SECONDS_BETWEEN_CHECKPOINTS or len(losses) == plan.steps
             if checkpoint and due:
                 write_checkpoint(
-                    checkpoint, Checkpoint(settings, losses, model.state_dict(), optimizer.state_dict())
+                    checkpoint, Checkpoint(settings, losses, model.state_dict(), optimizer.state())
                 )
                 saved_at = time.monotonic()
     return model.cpu().eval(), Trained(losses, resumed_at)
@@ -89,26 +89,13 @@ def _choose_device(name: str) -> torch.device:
     return torch.device("cuda" if name != "cpu" and torch.cuda.is_available() else "cpu")
 
 
-def _optimizer(model: nn.Module) -> torch.optim.Optimizer:
-    """Biases and the scales of norms don't decay."""
-    parameters = list(model.parameters())
-    return torch.optim.AdamW(
-        [
-            {"params": [tensor for tensor in parameters if tensor.ndim > 1], "weight_decay": _WEIGHT_DECAY},
-            {"params": [tensor for tensor in parameters if tensor.ndim <= 1], "weight_decay": 0.0},
-        ],
-        betas=(0.9, 0.99),
-        fused=True,
-    )
-
-
 def _schedule(step: int, steps: int) -> float:
     """Up quickly, then down in a straight line."""
     return min((step + 1) / (_WARM_UP_SHARE * steps), 1 - step / steps)
 
 
 def _resume(
-    path: Path | None, settings: dict[str, str], model: nn.Module, optimizer: torch.optim.Optimizer
+    path: Path | None, settings: dict[str, str], model: nn.Module, optimizer: Optimizer
 ) -> list[float]:
     if path is None or not path.exists():
         return []
@@ -121,7 +108,7 @@ def _resume(
             "Give the same settings to resume it, or another output folder to start anew."
         )
     model.load_state_dict(saved.model)
-    optimizer.load_state_dict(saved.optimizer)
+    optimizer.restore(saved.optimizer)
     return saved.losses
 
 
@@ -149,20 +136,8 @@ def _batches(task: Task[Model], plan: Plan, start: int, feeders: int) -> Iterato
         yield from (future.result() for future in pending)
 
 
-def _step(
-    task: Task[Model], model: Model, optimizer: torch.optim.Optimizer, batch: Batch, device: torch.device
-) -> float:
-    with torch.autocast(device.type, torch.bfloat16, enabled=_has_bfloat16(device)):
-        loss = task.loss(model, [torch.from_numpy(array).to(device) for array in batch])
-    optimizer.zero_grad()
-    torch.autograd.backward(loss)
-    nn.utils.clip_grad_norm_(model.parameters(), _GRADIENT_LIMIT)
-    optimizer.step()
-    return loss.item()
-
-
 def _has_bfloat16(device: torch.device) -> bool:
     """In hardware: where it is emulated, it is slower than float32."""
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
-    return torch.cpu._is_avx512_bf16_supported()
+    return bool(torch.cpu._is_avx512_bf16_supported())

@@ -1,6 +1,5 @@
 """`torsobench split`: making and inspecting splits."""
 
-import re
 import secrets
 from pathlib import Path
 from typing import Literal
@@ -8,20 +7,12 @@ from typing import Literal
 import click
 
 from evaluator.errors import Refused
-
-_SIDES = range(32, 4097)
+from torsobench.image_size import ImageSize
 
 
 @click.group()
 def split() -> None:
     """Make and inspect splits."""
-
-
-def _size(_context: click.Context, _parameter: click.Parameter, text: str) -> tuple[int, int]:
-    match = re.fullmatch(r"(\d{1,4}) ?[x×] ?(\d{1,4})", text, re.IGNORECASE)
-    if not match or not all(int(side) in _SIDES for side in match.groups()):
-        raise click.BadParameter(f"write it like 640x480, with each side from {_SIDES[0]} to {_SIDES[-1]}.")
-    return int(match[1]), int(match[2])
 
 
 @split.command(context_settings={"show_default": True})
@@ -32,7 +23,7 @@ def _size(_context: click.Context, _parameter: click.Parameter, text: str) -> tu
     type=click.IntRange(0, 2**128),
     help="The same seed gives the same files, labels included.  [default: random]",
 )
-@click.option("--size", default="640x480", callback=_size, metavar="WxH", help="In pixels.")
+@click.option("--size", default="640x480", type=ImageSize(), help="In pixels.")
 @click.option(
     "--layout",
     type=click.Choice(["simulation", "reality"], case_sensitive=False),

@@ -77,7 +77,7 @@ class _Stack:
         if section.kind not in _READERS:
             known = ", ".join(f"[{kind}]" for kind in _READERS)
             raise section.refusal(
-                f"[{section.kind}] layers are not supported, only {known}. Export the network to ONNX instead."
+                f"[{section.kind}] layers are not supported, only {known}. Export the network to ONNX."
             )
         for key, harmless in _UNSUPPORTED.items():
             if section.word(key, harmless) != harmless:
@@ -100,7 +100,7 @@ class _Stack:
             )
         if index in self.heads:
             raise section.refusal(
-                f"this reads layer {index}, which is a detection head. Go on from an earlier one with a [route].",
+                f"this reads layer {index}, which is a detection head. [route] from an earlier one.",
                 key,
             )
         return index

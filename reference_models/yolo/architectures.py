@@ -3,10 +3,13 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+from reference_models.plan import Plan
 from reference_models.yolo.cfg_writer import CfgWriter
 
 Size = tuple[int, int]
 """Width and height."""
+SIZE_STEP = 32
+"""Each network halves the image five times."""
 
 _YOLOV4_ANCHORS = (
     *((12, 16), (19, 36), (40, 28)),
@@ -14,7 +17,7 @@ _YOLOV4_ANCHORS = (
     *((142, 110), (192, 243), (459, 401)),
 )
 _TINY_ANCHORS = ((10, 14), (23, 27), (37, 58), (81, 82), (135, 169), (344, 319))
-_SMALL_ANCHORS = ((12, 10), (7, 24), (28, 32), (44, 100))
+_SMALL_ANCHORS = ((11, 9), (4, 20), (18, 26), (36, 64))
 
 
 def yolov4(classes: int, size: Size) -> str:
@@ -140,6 +143,8 @@ def small(classes: int, size: Size) -> str:
     cfg.route(middle)
     cfg.upsample()
     cfg.shortcut(stride_8)
+    # Without a look at its neighbours, a fine cell cannot tell which quarter of a coarse one it is.
+    cfg.convolution(32, 3, groups=32)
     cfg.convolution(48, 1)
     cfg.head((0, 1), reach=2)
     return cfg.text()
@@ -148,13 +153,13 @@ def small(classes: int, size: Size) -> str:
 class Architecture(NamedTuple):
     write_cfg: Callable[[int, Size], str]
     size: Size
-    steps: int
-    batch_size: int
-    learning_rate: float
+    plan: Plan
 
 
 ARCHITECTURES = {
-    "small": Architecture(small, (256, 192), steps=20_000, batch_size=16, learning_rate=0.006),
-    "yolov4-tiny": Architecture(yolov4_tiny, (416, 416), steps=50_000, batch_size=32, learning_rate=0.002),
-    "yolov4": Architecture(yolov4, (608, 608), steps=100_000, batch_size=8, learning_rate=0.001),
+    "small": Architecture(small, (256, 192), Plan(steps=20_000, batch_size=32, learning_rate=0.02)),
+    "yolov4-tiny": Architecture(
+        yolov4_tiny, (416, 416), Plan(steps=30_000, batch_size=32, learning_rate=0.003)
+    ),
+    "yolov4": Architecture(yolov4, (608, 608), Plan(steps=100_000, batch_size=8, learning_rate=0.001)),
 }

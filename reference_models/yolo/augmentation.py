@@ -19,11 +19,12 @@ _LUMA = np.array([0.299, 0.587, 0.114])
 def augment(
     image: Pixels, boxes: Floats, is_point: NDArray[np.bool_], random: np.random.Generator
 ) -> tuple[Pixels, Floats, NDArray[np.bool_]]:
-    """Boxes are centres and sizes. Returns the image, the moved boxes, and which of them are still in view."""
+    """Boxes are centres and sizes. Returns the image, the moved boxes, and which are still in view."""
     size = np.array(image.shape[1::-1])
-    zoom = np.exp(random.uniform(*np.log(_ZOOM)))
+    # Zooming blurs. Half of the images move by whole pixels only, and stay as sharp as a camera's frames.
+    zoom = np.exp(random.uniform(*np.log(_ZOOM))) if random.random() < 0.5 else 1
     scale = np.array([zoom * random.choice([-1, 1]), zoom])
-    shift = size * (0.5 - scale / 2 + random.uniform(-1, 1, 2) * (abs(zoom - 1) / 2 + _SHIFT))
+    shift = np.round(size * (0.5 - scale / 2 + random.uniform(-1, 1, 2) * (abs(zoom - 1) / 2 + _SHIFT)))
     # OpenCV counts from a pixel's centre, and labels from its corner.
     matrix = np.column_stack([np.diag(scale), shift + (scale - 1) / 2])
     moved = cv2.warpAffine(image, matrix, size.tolist(), borderValue=_BORDER).reshape(image.shape)

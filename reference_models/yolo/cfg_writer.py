@@ -19,7 +19,7 @@ class CfgWriter:
     def text(self) -> str:
         return "\n".join(self._sections)
 
-    def convolution(self, filters: int, size: int, stride: int = 1) -> int:
+    def convolution(self, filters: int, size: int, stride: int = 1, groups: int = 1) -> int:
         return self._add(
             "convolutional",
             batch_normalize=1,
@@ -27,6 +27,7 @@ class CfgWriter:
             size=size,
             stride=stride,
             pad=size % 2,
+            groups=groups,
             activation=self.activation,
         )
 

@@ -1,6 +1,7 @@
 """The detectors' loss: CIoU for the boxes, and cross-entropy for objectness and classes."""
 
 import math
+from functools import partial
 
 import torch
 from torch import Tensor
@@ -9,7 +10,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 from evaluator.budget.darknet_layers import BOX_FIELDS, Network, Yolo
 
 _BOX_WEIGHT = 3.0
-_CLASS_WEIGHT = 1.5
+_CLASS_WEIGHT = 0.5
 # A label trains its best anchor, and any other whose sides are within this factor of its own.
 _ANCHOR_FACTOR = 2.0
 # A cell answers for centres in this share of its reach: the rest would need a saturated sigmoid.
@@ -20,18 +21,27 @@ _EPSILON = 1e-7
 def detection_loss(network: Network, logits: list[Tensor], labels: Tensor) -> Tensor:
     """`labels` has a row of image, class, centre x and y, width and height each, in pixels of the input."""
     heads = list(network.heads.values())
+    _, height, width = network.input
+    cells = [labels.new_tensor([width / head.shape.width, height / head.shape.height]) for head in heads]
     misfits = [_misfit(labels[:, 4:], labels.new_tensor(head.anchors)) for head in heads]
-    least_misfit = torch.cat(misfits, 1).amin(1, keepdim=True)
-    total, matched = labels.new_zeros(()), 0
-    for head, head_logits, misfit in zip(heads, logits, misfits, strict=True):
-        cell = labels.new_tensor(
-            [network.input.width / head.shape.width, network.input.height / head.shape.height]
-        )
-        fitting = misfit <= least_misfit.clamp(min=math.log(_ANCHOR_FACTOR))
-        rows, places = _assign(head, labels[:, 0].long(), labels[:, 2:4] / cell, misfit, fitting)
-        total = total + _head_loss(head, head_logits.float(), cell, labels[rows], places)
-        matched += len(rows)
-    return total / max(matched, len(logits[0]))
+    tolerated = torch.cat(misfits, 1).amin(1, keepdim=True).clamp(min=math.log(_ANCHOR_FACTOR))
+    matches = [
+        _assign(head, labels[:, 0].long(), labels[:, 2:4] / cell, misfit, misfit <= tolerated)
+        for head, cell, misfit in zip(heads, cells, misfits, strict=True)
+    ]
+    matched = torch.cat([rows for rows, _ in matches])
+    weights = _balance(labels[:, 1].long(), matched, heads[0].classes)
+    losses = [
+        _head_loss(head, head_logits.float(), cell, labels[rows], weights[rows], places)
+        for head, head_logits, cell, (rows, places) in zip(heads, logits, cells, matches, strict=True)
+    ]
+    return torch.stack(losses).sum() / max(len(matched), len(logits[0]))
+
+
+def _balance(classes: Tensor, matched: Tensor, class_count: int) -> Tensor:
+    """A weight per label. Each class counts alike in the score, so common ones must not drown the rest."""
+    weights = (classes[matched].bincount(minlength=class_count) + 1.0)[classes] ** -0.5
+    return weights / weights[matched].mean()
 
 
 def _misfit(sizes: Tensor, anchors: Tensor) -> Tensor:
@@ -61,17 +71,21 @@ def _assign(
     return rows[winners], torch.stack([images[rows], y, x, anchor])[:, winners]
 
 
-def _head_loss(head: Yolo, logits: Tensor, cell: Tensor, labels: Tensor, places: Tensor) -> Tensor:
-    chosen = logits[tuple(places)]
+def _head_loss(
+    head: Yolo, logits: Tensor, cell: Tensor, labels: Tensor, weights: Tensor, places: Tensor
+) -> Tensor:
+    where = tuple(places)
+    chosen, objectness = logits[where], logits[..., BOX_FIELDS - 1]
     iou, complete = complete_iou(decode_boxes(head, chosen, places, cell), labels[:, 2:])
     # Objectness learns the overlap, so that NMS keeps the best placed box.
-    objectness = torch.zeros_like(logits[..., 0]).index_put(tuple(places), iou.detach())
-    classes = labels[:, 1:2] == torch.arange(head.classes, device=labels.device)
+    overlaps = torch.zeros_like(objectness).index_put_(where, iou.detach())
+    emphasis = torch.ones_like(objectness).index_put_(where, weights)
+    classes = (labels[:, 1:2] == torch.arange(head.classes, device=labels.device)).float()
+    cross_entropy = partial(binary_cross_entropy_with_logits, reduction="sum")
     return (
-        _BOX_WEIGHT * (1 - complete).sum()
-        + binary_cross_entropy_with_logits(logits[..., BOX_FIELDS - 1], objectness, reduction="sum")
-        + _CLASS_WEIGHT
-        * binary_cross_entropy_with_logits(chosen[:, BOX_FIELDS:], classes.float(), reduction="sum")
+        _BOX_WEIGHT * (weights * (1 - complete)).sum()
+        + cross_entropy(objectness, overlaps, emphasis)
+        + _CLASS_WEIGHT * cross_entropy(chosen[:, BOX_FIELDS:], classes, weights[:, None])
     )
 
 

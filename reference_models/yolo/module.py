@@ -96,7 +96,7 @@ class DarknetModule(nn.Module):
                 case Upsample():
                     features = functional.interpolate(features, scale_factor=layer.stride)
                 case Yolo():
-                    features = features.permute(0, 2, 3, 1).unflatten(3, (len(layer.anchors), -1))
+                    features = torch.unflatten(features.permute(0, 2, 3, 1), 3, (len(layer.anchors), -1))
             outputs.append(features)
         return [outputs[index] for index in self.network.heads]
 

@@ -25,7 +25,7 @@ _OPSET, _IR_VERSION = 13, 7
 
 
 def to_onnx(detector: Detector) -> onnx.ModelProto:
-    """Takes `image` in 0..1. Gives `detections`, [1, 4 + classes, boxes].
+    """Takes `image`, bytes by row, column and channel. Gives `detections`, [1, 4 + classes, boxes].
 
     Its rows are the centre and the size in pixels of the input, then each class's score times the objectness.
     Its columns go by head, anchor, row of the grid and column of the grid.
@@ -37,7 +37,8 @@ def to_onnx(detector: Detector) -> onnx.ModelProto:
     heads = [graph.outputs[index] for index in network.heads]
     graph.nodes.append(helper.make_node("Concat", heads, ["detections"], axis=2))
     boxes = sum(len(head.anchors) * head.shape.height * head.shape.width for head in network.heads.values())
-    image = helper.make_tensor_value_info("image", onnx.TensorProto.FLOAT, (1, *network.input))
+    channels, height, width = network.input
+    image = helper.make_tensor_value_info("image", onnx.TensorProto.UINT8, (1, height, width, channels))
     detections = helper.make_tensor_value_info(
         "detections", onnx.TensorProto.FLOAT, (1, 4 + len(detector.classes), boxes)
     )
@@ -58,8 +59,12 @@ class _Graph:
         """Each layer's tensor."""
 
     def add_layer(self, index: int) -> None:
-        previous = self.outputs[-1] if self.outputs else "image"
-        match layer := self.detector.network.layers[index]:
+        layer = self.detector.network.layers[index]
+        if index == 0 and isinstance(layer, Convolution) and layer.groups == 1:
+            self.outputs.append(self._convolve_frame(layer))
+            return
+        previous = self.outputs[-1] if self.outputs else self._planar_frame()
+        match layer:
             case Convolution():
                 weights = map(self._floats, self.detector.weights[index].folded())
                 window = _window(layer.size, layer.stride, layer.padding, layer.padding)
@@ -81,6 +86,30 @@ class _Graph:
             case Yolo():
                 output = self._decode(previous, layer)
         self.outputs.append(output)
+
+    def _convolve_frame(self, layer: Convolution) -> str:
+        """Takes the frame as one channel of interleaved colours, with a kernel that is interleaved alike.
+
+        Rearranging and scaling the frame instead would cost a small network a sixth of its time.
+        """
+        channels, height, width = self.detector.network.input
+        rows = self._node("Reshape", "image", self._integers([1, 1, height, width * channels]))
+        kernel, bias = self.detector.weights[0].folded()
+        interleaved = kernel.transpose(0, 2, 3, 1).reshape(len(kernel), 1, layer.size, -1)
+        sums = self._node(
+            "Conv",
+            self._node("Cast", rows, to=onnx.TensorProto.FLOAT),
+            self._floats(interleaved / 255),
+            self._floats(bias),
+            kernel_shape=interleaved.shape[2:],
+            strides=(layer.stride, layer.stride * channels),
+            pads=(layer.padding, layer.padding * channels) * 2,
+        )
+        return self._activate(sums, layer.activation)
+
+    def _planar_frame(self) -> str:
+        planes = self._node("Transpose", "image", perm=(0, 3, 1, 2))
+        return self._node("Div", self._node("Cast", planes, to=onnx.TensorProto.FLOAT), self._floats(255))
 
     def _activate(self, tensor: str, activation: Activation) -> str:
         match activation:

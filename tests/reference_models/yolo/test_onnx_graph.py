@@ -60,7 +60,9 @@ def run_graph(detector, images):
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     session = onnxruntime.InferenceSession(graph.SerializeToString(), options)
-    return [as_darknet_rows(detector.network, session.run(None, {"image": image})[0][0]) for image in images]
+    return [
+        as_darknet_rows(detector.network, session.run(None, {"image": image[None]})[0][0]) for image in images
+    ]
 
 
 def as_darknet_rows(network, detections):
@@ -79,15 +81,16 @@ def run_opencv(folder, image):
     cfg = folder / "opencv.txt"
     cfg.write_text((folder / "config.cfg").read_text().replace("[yolo]", "[yolo]\nthresh=0"))
     net = cv2.dnn.readNetFromDarknet(str(cfg), str(folder / "yolo_weights.weights"))
-    net.setInput(image)
+    net.setInput(cv2.dnn.blobFromImage(image, 1 / 255))
     return np.delete(np.concatenate(net.forward(net.getUnconnectedOutLayersNames())), 4, axis=1)
 
 
 def two_images(network):
     """Blocks of colour: plain noise averages out to the same grey in a deep network."""
     _, height, width = network.input
-    blocks = np.random.default_rng(1).random((2, 1, 3, height // 16, width // 16), np.float32)
-    return blocks.repeat(16, 3).repeat(16, 4)
+    blocks = np.random.default_rng(1).integers(0, 256, (2, height // 16, width // 16, 3), np.uint8)
+    grain = np.random.default_rng(2).integers(0, 32, (height, width, 3), np.uint8)
+    return blocks.repeat(16, 1).repeat(16, 2) ^ grain
 
 
 @pytest.mark.parametrize(
@@ -98,6 +101,9 @@ def two_images(network):
         pytest.param(built_in_cfg("yolov4"), id="yolov4", marks=pytest.mark.slow),
         pytest.param(built_in_cfg("small"), id="small"),
         pytest.param(ODD_CFG, id="other layers"),
+        pytest.param(
+            ODD_CFG.replace("channels=3", "channels=3\n[maxpool]\nsize=2\nstride=2"), id="pooling first"
+        ),
     ],
 )
 def test_raw_detections_are_opencvs(tmp_path, cfg):
@@ -115,6 +121,9 @@ def test_raw_detections_are_opencvs(tmp_path, cfg):
         pytest.param(built_in_cfg("yolov4", (96, 64)), id="yolov4", marks=pytest.mark.slow),
         pytest.param(built_in_cfg("small"), id="small"),
         pytest.param(ODD_CFG, id="other layers"),
+        pytest.param(
+            ODD_CFG.replace("channels=3", "channels=3\n[maxpool]\nsize=2\nstride=2"), id="pooling first"
+        ),
     ],
 )
 def test_training_sees_the_boxes_that_the_graph_gives(tmp_path, cfg):
@@ -127,7 +136,9 @@ def test_training_sees_the_boxes_that_the_graph_gives(tmp_path, cfg):
     module = DarknetModule(network).eval().requires_grad_(False)
     module.load_darknet_weights(detector.weights)
     rows = []
-    for head, logits in zip(network.heads.values(), module(torch.from_numpy(image)), strict=True):
+    for head, logits in zip(
+        network.heads.values(), module(torch.from_numpy(cv2.dnn.blobFromImage(image, 1 / 255))), strict=True
+    ):
         places = torch.ones(logits.shape[:4]).nonzero().T
         flat = logits.flatten(0, 3)
         boxes = decode_boxes(head, flat, places, torch.tensor(network.input.width / head.shape.width))
