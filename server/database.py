@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url
-from sqlalchemy.exc import DBAPIError
+from sqlalchemy.exc import DBAPIError, SQLAlchemyError
 from sqlalchemy.orm import ORMExecuteState, Session
 
 from server.settings import Settings
@@ -99,6 +99,26 @@ def connect(settings: Settings) -> Engine:
     if url.get_backend_name() == "sqlite":
         return _sqlite(url)
     return _postgresql(url.set(drivername="postgresql+psycopg2"))
+
+
+def connect_for_glances(engine: Engine) -> Engine:
+    """Connections that take one round trip for a statement: no transaction, and no ping before it."""
+    if engine.dialect.name == "sqlite":
+        return engine
+    return create_engine(engine.url, isolation_level="AUTOCOMMIT", pool_size=8, max_overflow=0)
+
+
+def glance(engine: Engine, statement: str) -> tuple[object, ...] | None:
+    """The rows, or None in any trouble: the caller then goes the usual way, which reports it."""
+    errors = (SQLAlchemyError, engine.dialect.loaded_dbapi.Error)
+    with suppress(*errors), closing(engine.raw_connection()) as connection:
+        try:
+            cursor = connection.cursor()
+            cursor.execute(statement)
+            return tuple(cursor.fetchall())
+        except errors:
+            connection.invalidate()
+    return None
 
 
 def describe_failure(error: Exception) -> str:

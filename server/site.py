@@ -12,7 +12,7 @@ from sqlalchemy.exc import DBAPIError
 from evaluator.errors import Refused
 from server import migrations, records
 from server.cache import RevisionCache
-from server.database import Db, connect, describe_failure
+from server.database import Db, connect, connect_for_glances, describe_failure
 from server.files import FileStore, publish
 from server.jobs.doorbell import Doorbell
 from server.settings import Settings
@@ -27,6 +27,7 @@ class Site:
         settings.data_folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         self.files = FileStore(settings.data_folder)
         self.engine = connect(settings)
+        self.glancing_engine = connect_for_glances(self.engine)
         self.cache = RevisionCache()
         self.doorbell = Doorbell(self)
         self.threads_run_short: Callable[[], bool] = lambda: False
@@ -65,6 +66,7 @@ class Site:
     def close(self) -> None:
         self.doorbell.close()
         self.engine.dispose()
+        self.glancing_engine.dispose()
 
     def db(self) -> Db:
         return Db(self)

@@ -1,6 +1,6 @@
 """Which entry stands for each team."""
 
-from sqlalchemy import select
+from sqlalchemy import JSON, ColumnElement, and_, cast, func, select, type_coerce
 from sqlalchemy.orm import aliased
 
 from server.competition.models import Phase
@@ -12,7 +12,10 @@ from server.submissions.models import Evaluation, Run, Submission
 from server.submissions.services import budget_in
 
 
-def candidates(db: Db, phase: Phase, team_id: int | None = None) -> list[Candidate]:
+def candidates(
+    db: Db, phase: Phase, team_id: int | None = None, *, only_contenders: bool = False
+) -> list[Candidate]:
+    """`only_contenders` leaves out most of those that are neither a team's best nor its choice."""
     run = aliased(Run, flat=True)
     query = (
         select(
@@ -28,9 +31,10 @@ def candidates(db: Db, phase: Phase, team_id: int | None = None) -> list[Candida
         .select_from(Evaluation)
         .join(Evaluation.submission)
         .outerjoin(run, run.submission_id == Submission.id)
-        .where(Evaluation.round_id == phase.shown_round.id, Evaluation.state == "done")
-        .where(Submission.status == "scored", Submission.disqualified_for.is_(None))
+        .where(_counts(phase))
     )
+    if only_contenders:
+        query = query.where(Submission.id.in_(_contenders(db, phase)))
     if team_id is not None:
         query = query.where(Submission.team_id == team_id)
     metric = phase.rules.metric
@@ -40,6 +44,38 @@ def candidates(db: Db, phase: Phase, team_id: int | None = None) -> list[Candida
         )
         for submission, evaluation, team, reference, at, summary, measurement, robot_ms in db.execute(query)
     ]
+
+
+def _counts(phase: Phase) -> ColumnElement[bool]:
+    return and_(
+        Evaluation.round_id == phase.shown_round.id,
+        Evaluation.state == "done",
+        Submission.status == "scored",
+        Submission.disqualified_for.is_(None),
+    )
+
+
+def _contenders(db: Db, phase: Phase) -> list[int]:
+    """A rough cut in the database, which may read a score's last digit differently. `ranking` decides."""
+    as_json = cast if db.site.engine.dialect.name == "postgresql" else type_coerce
+    score = as_json(Evaluation.public_summary, JSON)[phase.rules.metric].as_float()
+    scored = (
+        select(Submission.id, Submission.team_id, score.label("score"))
+        .join_from(Evaluation, Evaluation.submission)
+        .where(_counts(phase))
+        .cte()
+    )
+    best = select(scored.c.team_id, func.max(scored.c.score).label("score")).group_by(scored.c.team_id).cte()
+    near_best = (
+        select(scored.c.id)
+        .outerjoin(best, best.c.team_id == scored.c.team_id)
+        .where(best.c.score.is_(None) | (scored.c.score >= best.c.score - 1e-9))
+    )
+    return [*db.scalars(near_best), *_recorded(db, phase)]
+
+
+def _recorded(db: Db, phase: Phase) -> set[int]:
+    return set(db.scalars(select(FinalEntry.submission_id).where(FinalEntry.phase_id == phase.id)))
 
 
 def fits(phase: Phase, entry: Candidate) -> bool:
@@ -52,7 +88,7 @@ def final_entries(db: Db, phase: Phase, entries: list[Candidate]) -> dict[int, C
     A team with none that fits keeps its best, so that a report can say by how much it missed.
     From the reveal on, only what was frozen then counts.
     """
-    recorded = set(db.scalars(select(FinalEntry.submission_id).where(FinalEntry.phase_id == phase.id)))
+    recorded = _recorded(db, phase)
     chosen = ranking.best_of_each_team(entry for entry in entries if entry.submission_id in recorded)
     if phase.revealed_at:
         return chosen

@@ -1,10 +1,11 @@
 """One JSON object per line on standard error. Pass fields as `extra={"fields": {...}}`."""
 
 import logging
+import random
 import re
-import secrets
 import time
 from datetime import UTC, datetime
+from wsgiref.types import WSGIEnvironment
 
 import msgspec
 from flask import Flask, Response, g, has_request_context, request
@@ -29,7 +30,7 @@ class JsonFormatter(logging.Formatter):
             **getattr(record, "fields", {}),
         }
         if has_request_context():
-            line["request_id"] = request_id()
+            line["request_id"] = request_id(request.environ)
         if record.exc_info:
             line["traceback"] = self.formatException(record.exc_info)
         return msgspec.json.encode(line).decode()
@@ -45,13 +46,29 @@ def configure() -> None:
     logging.raiseExceptions = False
 
 
-def request_id() -> str:
+def request_id(environ: WSGIEnvironment) -> str:
     """The proxy's X-Request-ID, or a new one."""
-    if "request_id" not in g:
-        sent = request.environ.get("HTTP_X_REQUEST_ID", "")
-        g.request_id = sent if _REQUEST_ID.fullmatch(sent) else secrets.token_hex(8)
-    found: str = g.request_id
+    if "torsobench.request_id" not in environ:
+        sent = environ.get("HTTP_X_REQUEST_ID", "")
+        # Not `secrets`: a system call would hand the interpreter to another thread.
+        environ["torsobench.request_id"] = (
+            sent if _REQUEST_ID.fullmatch(sent) else f"{random.getrandbits(64):016x}"
+        )
+    found: str = environ["torsobench.request_id"]
     return found
+
+
+def log_request(environ: WSGIEnvironment, path: str | None, status: int, started: float, **more: str) -> None:
+    fields = {
+        "method": environ["REQUEST_METHOD"],
+        "path": path,
+        "status": status,
+        "ms": round((time.perf_counter() - started) * 1000, 1),
+        "address": environ.get("REMOTE_ADDR"),
+        "request_id": request_id(environ),
+        **more,
+    }
+    log.info("request", extra={"fields": fields})
 
 
 def register(app: Flask) -> None:
@@ -60,19 +77,12 @@ def register(app: Flask) -> None:
         g.started = time.perf_counter()
 
     @app.after_request
-    def log_request(response: Response) -> Response:
-        response.headers["X-Request-ID"] = request_id()
-        if log.isEnabledFor(logging.INFO) and request.endpoint not in ("static", "health.healthz"):
-            fields = {
-                "method": request.method,
-                "path": _path_without_secrets(),
-                "status": response.status_code,
-                "ms": round((time.perf_counter() - g.started) * 1000, 1),
-                "address": request.remote_addr,
-            }
-            if response.status_code == 202 or request.method == "POST":
-                fields["location"] = _submission_in(response)
-            log.info("request", extra={"fields": fields})
+    def log_answer(response: Response) -> Response:
+        response.headers["X-Request-ID"] = request_id(request.environ)
+        if request.endpoint not in ("static", "health.healthz"):
+            submission = re.search(r"/submissions/(\d+)$", response.location or "")
+            more = {"submission": submission[1]} if submission else {}
+            log_request(request.environ, _path_without_secrets(), response.status_code, g.started, **more)
         return response
 
 
@@ -87,8 +97,3 @@ def _path_without_secrets() -> str | None:
         return str(value) if isinstance(value, int) or part[1] == "slug" else f"<{part[1]}>"
 
     return re.sub(r"<(?:[^>]*:)?(\w+)>", fill, request.url_rule.rule)
-
-
-def _submission_in(response: Response) -> str | None:
-    found = re.search(r"/submissions/\d+$", response.location or "")
-    return found[0] if found else None

@@ -1,0 +1,51 @@
+"""A running server on each set-up, for the server's benchmarks. They need curl, wrk, PostgreSQL and Redis."""
+
+import json
+import subprocess
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+from benchmarks.workloads import Workload
+from server.settings import Settings
+from server.site import Site
+from tests.support.live import LiveServer
+from tests.support.server import Cup, TeamClient
+from tests.support.services import Services
+
+SETUPS = ("SQLite", "PostgreSQL and Redis")
+BOARD = "/api/v1/phases/main/leaderboard"
+UPLOAD = "/api/v1/phases/main/submissions"
+
+
+@contextmanager
+def running(setup: str, workload: Workload) -> Iterator[tuple[Cup, LiveServer]]:
+    """With a hidden split, so that each upload gets two scorecards. Both databases wait for the disk."""
+    with ExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        settings = Settings(folder / "data")
+        if setup != "SQLite":
+            services = stack.enter_context(Services.running(durable=True))
+            database = services.database_url(services.create_database())
+            settings = Settings(folder / "data", database, services.redis_url())
+        cup = Cup(stack.enter_context(closing(Site.open(settings))), folder)
+        cup.apply(f"""
+            name = "Benchmark"
+            splits.hidden.path = '{workload.labels_file}'
+            phases.main = {{ split = "hidden", daily_limit = 1000 }}
+        """)
+        yield cup, stack.enter_context(LiveServer(settings))
+
+
+def start_upload(server: LiveServer, team: TeamClient, file: Path) -> subprocess.Popen[bytes]:
+    options = ["-sS", "-H", f"Authorization: Bearer {team.token}", "-F", f"file=@{file}"]
+    return subprocess.Popen(["curl", *options, f"{server.url}{UPLOAD}?wait=60"], stdout=subprocess.PIPE)
+
+
+def scored(upload: subprocess.Popen[bytes]) -> dict[str, Any]:
+    answer = json.loads(upload.communicate()[0])
+    if answer.get("status") != "scored":
+        raise SystemExit(f"An upload was not scored: {answer}")
+    return answer
