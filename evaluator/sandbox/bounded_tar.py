@@ -12,7 +12,7 @@ from evaluator.sandbox.limits import MEGABYTE
 
 DAMAGE = (tarfile.TarError, gzip.BadGzipFile, zlib.error, EOFError, RecursionError, ValueError, IndexError)
 """What the standard library raises over a damaged archive."""
-LARGEST_READ = 8 * MEGABYTE
+_HEADER_BYTES = 1 << 16
 
 
 class TooLarge(Exception):
@@ -20,13 +20,14 @@ class TooLarge(Exception):
 
 
 class BoundedFile:
-    """Stops at a position, and at large reads: `tarfile` reads a header of any claimed size whole."""
+    """Stops at a position, and after `allowance` bytes of reading where that is set."""
 
     def __init__(self, file: IO[bytes], limit: int) -> None:
-        self.is_gzipped = file.read(2) == GZIP_MAGIC
+        is_gzipped = file.read(2) == GZIP_MAGIC
         file.seek(0)
-        self._file = gzip.GzipFile(fileobj=file, mode="rb") if self.is_gzipped else file
+        self._file = gzip.GzipFile(fileobj=file, mode="rb") if is_gzipped else file
         self._limit = limit
+        self.allowance: int | None = None
 
     def tell(self) -> int:
         return self._file.tell()
@@ -39,8 +40,10 @@ class BoundedFile:
         return self._file.seek(position, whence)
 
     def read(self, size: int) -> bytes:
-        if not 0 <= size <= LARGEST_READ:
-            raise tarfile.ReadError("a header or a manifest is too long")
+        if self.allowance is not None:
+            if not 0 <= size <= self.allowance:
+                raise tarfile.ReadError("a header is too long")
+            self.allowance -= size
         data = self._file.read(size)
         if self.tell() > self._limit:
             raise TooLarge
@@ -56,8 +59,19 @@ class BoundedFile:
         return self.tell()
 
 
-def open_tar(file: BoundedFile) -> tarfile.TarFile:
-    return tarfile.TarFile(fileobj=cast(IO[bytes], file))
+class BoundedTar(tarfile.TarFile):
+    """`tarfile` alone would read a header of any claimed length into memory."""
+
+    def __init__(self, file: BoundedFile) -> None:
+        self._bounded = file
+        super().__init__(fileobj=cast(IO[bytes], file))
+
+    def next(self) -> tarfile.TarInfo | None:
+        self._bounded.allowance = _HEADER_BYTES
+        try:
+            return super().next()
+        finally:
+            self._bounded.allowance = None
 
 
 def walk(archive: tarfile.TarFile) -> Iterator[tarfile.TarInfo]:

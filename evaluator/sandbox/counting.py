@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from evaluator.sandbox.bounded_tar import walk
 from evaluator.sandbox.containers import created
 from evaluator.sandbox.engine import Engine
 from evaluator.sandbox.failures import ModelFailed, SandboxFault
@@ -65,7 +66,7 @@ def copy_networks(engine: Engine, image: str, workspace: Path) -> dict[str, Path
         suppress(tarfile.ReadError),  # Without that folder the stream is empty.
         tarfile.open(fileobj=client.stdout, mode="r|") as archive,
     ):
-        for member in archive:
+        for member in walk(archive):
             fits = len(networks) < MOST_NETWORKS and member.size <= room
             if fits and member.isfile() and member.name.lower().endswith(".onnx"):
                 room -= member.size

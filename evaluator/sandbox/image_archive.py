@@ -16,7 +16,7 @@ from typing import IO, Annotated, NamedTuple, TypeVar
 import msgspec
 
 from evaluator.errors import Refused
-from evaluator.sandbox.bounded_tar import DAMAGE, BoundedFile, TooLarge, open_tar, walk
+from evaluator.sandbox.bounded_tar import DAMAGE, BoundedFile, BoundedTar, TooLarge, walk
 from evaluator.sandbox.limits import ARCHIVE_BYTES, GIGABYTE, MEGABYTE, UNPACKED_BYTES
 from evaluator.text import printable, quoted
 
@@ -123,7 +123,7 @@ def check_image(path: Path, name: str, architecture: str, limit: int = UNPACKED_
 
 @contextmanager
 def _opened(path: Path, limit: int) -> Iterator[tarfile.TarFile]:
-    with path.open("rb") as file, open_tar(BoundedFile(file, limit)) as archive:
+    with path.open("rb") as file, BoundedTar(BoundedFile(file, limit)) as archive:
         yield archive
 
 
@@ -197,7 +197,7 @@ class _Contents:
                     )
             content = BoundedFile(file, limit)
             size = 0
-            for member in walk(open_tar(content)):
+            for member in walk(BoundedTar(content)):
                 if (size := size + member.size + _BYTES_PER_FILE) > limit:
                     raise TooLarge
             if (limit := limit - max(size, content.length()) * layers.count(layer)) < 0:

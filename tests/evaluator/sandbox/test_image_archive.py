@@ -112,6 +112,14 @@ def test_a_header_that_claims_gigabytes_is_not_read(tmp_path):
         rewritten(tmp_path / "a")
 
 
+def test_an_endless_map_of_holes_is_not_read(tmp_path):
+    header = tarfile.TarInfo("holes")
+    header.pax_headers = {"GNU.sparse.major": "1", "GNU.sparse.minor": "0"}
+    layer = header.tobuf() + b"999999999\n" + b"1\n" * 100_000
+    with pytest.raises(Refused, match="too long"):
+        rewritten(write_archive(tmp_path / "a", oci_files([layer])))
+
+
 def test_an_archive_over_the_limit_is_refused_unread(tmp_path):
     with (tmp_path / "a").open("wb") as file:
         file.truncate(ARCHIVE_BYTES + 1)

@@ -126,6 +126,17 @@ def test_a_long_log_keeps_its_start_and_its_end(model_of, patch_frames):
     assert len(log) < 1_200_000
 
 
+def test_a_shared_core_repeats_only_a_run_that_did_not_pass(model_of, run, monkeypatch):
+    readings = []
+    monkeypatch.setattr(calibration, "time_probe", lambda core: readings.append(core) or 1)
+    monkeypatch.setattr(model_module, "share_taken_by_others", lambda: 0.5)
+    model = model_of(ANSWERING + """time.sleep(0.3 * (number == 11)); send('{"detections":[]}')""")
+    assert not run(model, GENEROUS).steady
+    assert len(readings) == 2
+    run(model, Profile(mflop=100, ms=100, probe_ms=1))
+    assert len(readings) == 2 + 2 * model_module.ATTEMPTS
+
+
 def test_a_run_can_be_cancelled(model_of, run, tmp_path):
     def cancel(done, total):
         raise KeyboardInterrupt
