@@ -3,15 +3,15 @@
 import ipaddress
 import math
 import time
-from collections.abc import Callable
 from datetime import timedelta
 from typing import Any
 
 from flask import Flask, Response, current_app, request
-from flask_limiter import Limiter, RequestLimit
+from flask_limiter import Limiter, RateLimitExceeded
 from itsdangerous import BadData, URLSafeSerializer
 from werkzeug import Response as BaseResponse
 
+from server import error_pages
 from server.accounts.access import SAFE_METHODS, current_viewer, is_upload_view
 from server.accounts.credentials import digest
 from server.accounts.names import name_key
@@ -42,10 +42,11 @@ def register(app: Flask, settings: Settings) -> None:
         swallow_errors=True,
     )
     limiter.request_filter(lambda: request.method in SAFE_METHODS)
+    app.register_error_handler(RateLimitExceeded, lambda error: _refusal(error, limiter))
     views: dict[str, Any] = app.view_functions
 
     def limit(endpoint: str, rate: str, scope: str, advice: str, **options: Any) -> None:
-        rule = limiter.shared_limit(rate, scope, on_breach=_refusal(advice), **options)
+        rule = limiter.shared_limit(rate, scope, error_message=advice, **options)
         views[endpoint] = rule(views[endpoint])
 
     guessing = "Too many wrong passwords. A token still signs you in."
@@ -63,14 +64,12 @@ def register(app: Flask, settings: Settings) -> None:
         limit(endpoint, UPLOADS_PER_TEAM, "upload", advice, key_func=_team, exempt_when=lambda: not _team())
 
 
-def _refusal(advice: str) -> Callable[[RequestLimit], Response]:
-    def refuse(breached: RequestLimit) -> Response:
-        seconds = max(1, math.ceil(breached.reset_at - time.time()))
-        wait = f"{seconds} seconds" if seconds <= 120 else f"{math.ceil(seconds / 60)} minutes"
-        denied = Denied(429, "too_many_requests", f"{advice} Try again in {wait}.", retry_after=seconds)
-        return current_app.make_response(current_app.handle_user_exception(denied))
-
-    return refuse
+def _refusal(error: RateLimitExceeded, limiter: Limiter) -> Response:
+    assert limiter.current_limit
+    seconds = max(1, math.ceil(limiter.current_limit.reset_at - time.time()))
+    wait = f"{seconds} seconds" if seconds <= 120 else f"about {round(seconds / 60)} minutes"
+    message = f"{error.description} Try again in {wait}."
+    return error_pages.answer(Denied(429, "too_many_requests", message, retry_after=seconds))
 
 
 def _was_wrong(response: Response) -> bool:

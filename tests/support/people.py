@@ -3,8 +3,10 @@
 import html
 import re
 from unittest.mock import patch
+from urllib.parse import urlsplit
 
 from server.accounts import credentials, teams, users
+from server.audit.models import AuditEvent
 
 PASSWORD = "correct horse battery"
 QUICK_HASH = "scrypt:256:8:1"
@@ -70,3 +72,24 @@ def sign_in_page(page, name, password=PASSWORD):
     page.get_by_label("Password").fill(password)
     page.get_by_role("button", name="Sign in").click()
     page.get_by_role("button", name="Sign out").wait_for()
+
+
+def path_of(link):
+    return urlsplit(link).path
+
+
+def accept(browser, link, name="bob", password=PASSWORD, **form):
+    """Fills in the form behind an invitation or a reset link."""
+    with patch.object(credentials, "HASH_METHOD", QUICK_HASH):
+        return browser.post(path_of(link), name=name, new_password=password, repeated=password, **form)
+
+
+def with_token(cup, token, path="/api/v1/phases/main/quota"):
+    return cup.visitor().get(path, headers={"Authorization": f"Bearer {token}"})
+
+
+def acts(site):
+    """The audit log as (actor, action, subject)."""
+    with site.db() as db:
+        events = db.query(AuditEvent).order_by(AuditEvent.id)
+        return [(event.actor, event.action, event.subject) for event in events]
