@@ -67,11 +67,11 @@ def report(
             number = services.issue(db, wanted, COMMAND_LINE).number
             click.echo(f"Report {number} of phase {phase} is issued.", err=writes)
         found = services.find_report(db, wanted, number, provisional=provisional)
-        if changes := services.changes_since(db, wanted, found.report):
-            click.echo(f"Note: {changes} See --provisional and --issue.", err=True)
         shown = team_page(found.report, one_team) if one_team else found.report
         if verify and not _verify(db, found._replace(report=shown), to_stderr=writes and not output):
             sys.exit(1)
+        if changes := services.changes_since(db, wanted, found.report):
+            click.echo(f"Note: {changes} See --provisional and --issue.", err=True)
     if writes:
         _write(FORMATS[suffix].render(shown), output)
 

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from evaluator.scorecard import plain_scores
+from evaluator.scorecard_types import Scores
 from evaluator.splits.selection import groupings
 from server.accounts.models import Team
 from server.accounts.names import name_key
@@ -38,7 +39,8 @@ def donors_of(
         own, team = selected & np.isin(grouping.rows, positions), by_key.get(key)
         if not own.any():
             continue
-        others, without, classes_without = deciding & ~own, None, {}
+        others, without = deciding & ~own, None
+        classes_without: dict[str, Scores] = {}
         if team and team.id in finals and others.any():
             entry = scoring.Entry.of(db, finals[team.id], round_)
             without, classes_without = plain_scores(

@@ -16,7 +16,7 @@ from templates import charts
 from templates.wording import MISSING, count, counted, utc
 
 _STATUS_TONES: dict[str, Tone] = {"provisional": "warn", "issued": "good", "superseded": "bad"}
-_UNITS = "Scores are in percent, with 95% intervals beneath them. Margins of scores are in percentage points."
+_UNITS = "Scores are in percent, with their 95% intervals. Margins of scores are in percentage points."
 
 
 def lay_out(report: Report) -> Sheet:
@@ -29,8 +29,8 @@ def lay_out(report: Report) -> Sheet:
         _rulings(report),
         _donors(report),
         Section("rules", "The rules", list(_rules(report))),
-        None if own else _every_team(report),
         _provenance(report),
+        None if own else _every_team(report),
     ]
     return Sheet(
         eyebrow=f"{report.competition} · {report.phase_title}",
@@ -151,7 +151,7 @@ def _likeness(report: Report) -> Section | None:
 
 
 def rulings_table(rulings: list[RulingOut]) -> Table:
-    columns = [Column("No.", "number"), Column("Team", "name"), Column("Ruling", "name"), Column("Reason")]
+    columns = [Column("No.", "number"), Column("Team", "name"), Column("Ruling"), Column("Reason")]
     rows: list[list[Cell] | str] = [
         [
             Cell(str(ruling.id)),

@@ -48,6 +48,8 @@ def grounds(terms: Terms, team: TeamResult) -> str:
         return f"Has no {figure(terms, None)} to rank by."
     if missed:
         return f"Outside the top {terms.top}."
+    if any(check.result == "tolerated" for check in team.checks):
+        return "Misses no rule."
     return "Meets every rule." if team.checks else ""
 
 

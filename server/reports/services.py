@@ -67,6 +67,8 @@ def report_for(
 
 def facts_of(report: Report) -> str:
     """A hash of what a report says, whenever and by whomever it was made."""
+    # As it would be read back, where a whole number in a field of floats has become a float.
+    report = msgspec.convert(msgspec.to_builtins(report), Report, str_keys=True)
     facts = {
         key: value for key, value in msgspec.structs.asdict(report).items() if key not in _OF_THE_OCCASION
     }

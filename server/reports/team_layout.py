@@ -49,7 +49,7 @@ def _check_row(terms: Terms, team: TeamResult, check: Check) -> list[Cell]:
     if check.rule == "top":
         rival = f"margin against {check.rival}" if check.rival else ""
         margin = Cell(spelling.lead(check.margin), spelling.lead(*check.interval or ()))
-        place = Cell(count(check.value), "" if check.value else "no place")
+        place = Cell(count(check.value) if check.value else "no place")
         return [Cell(f"place by {name}", rival), Cell(f"≤ {count(check.limit)}"), place, margin, result]
     most, cost, spare = spelling.cost(check)
     budget = team.entry.budget if team.entry else None

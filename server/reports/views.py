@@ -22,12 +22,13 @@ pages = Blueprint("reports", __name__)
 def show(slug: str) -> str:
     phase = find_phase(db(), slug)
     report = requested_report(phase)
-    is_whole = current_viewer().is_organizer and not report.for_team
+    is_whole = not report.for_team
     can_issue = is_whole and report.number is None
     return render_template(
         "reports/report.html",
         phase=phase,
         report=report,
+        is_organizer=current_viewer().is_organizer,
         sheet=layout.lay_out(report),
         latest=services.latest_number(db(), phase),
         changes=is_whole and services.changes_since(db(), phase, report),

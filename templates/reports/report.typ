@@ -29,8 +29,9 @@
 #show heading.where(level: 2): set block(above: 0pt, below: .8em)
 
 // A long name without spaces may break anywhere.
-#let words(content) = {
-  show regex("[\p{Latin}\p{Greek}\p{Cyrillic}[:punct:]0-9]{20,}"): run => run.text.clusters().map(box).join()
+#let long-run = regex("[\p{Latin}\p{Greek}\p{Cyrillic}[:punct:]0-9]{26,}")
+#let words(content) = if not content.contains(long-run) { content } else {
+  show long-run: run => run.text.clusters().map(box).join()
   content
 }
 
@@ -52,18 +53,17 @@
   else { words(content.text) }
   for mark in content.marks { [ ] + badge(mark, "warn", size: 7pt) }
   if content.small != "" {
-    if inline { [ ] } else { linebreak() }
+    if inline { h(.15em) + [ ] } else { linebreak() }
     text(6.8pt, muted, weight: 400, words(content.small))
   }
 }
 
-// A team's tables are compact: their small print stands beside the figure.
 #let sheet-table(block, compact) = {
   let kinds = block.columns.map(column => column.kind)
-  let widths = (name: 4fr, text: 5fr, tight: auto, number: if compact { 3.4fr } else { auto }, drawn: 24mm)
+  let widths = (name: 5fr, text: 5fr, tight: auto, number: if compact { 4fr } else { auto }, drawn: 28mm)
   let entry(kind, content) = {
     set text(weight: 600) if kind == "name"
-    cell(content, inline: compact)
+    cell(content, inline: kind == "number")
   }
   set text(if compact { 8pt } else { 8.5pt })
   set par(leading: .55em)
@@ -88,7 +88,7 @@
     sheet-table(item, compact)
   } else if item.type == "facts" {
     set text(if compact { 7.5pt } else { 9pt })
-    block(breakable: false, grid(
+    block(breakable: false, above: 1.3em, grid(
       columns: (if compact { 23mm } else { 28mm }, 1fr),
       row-gutter: .8em,
       ..item.items.map(((name, content)) => (text(muted, name), cell(content))).flatten(),
@@ -98,9 +98,9 @@
     set text(if compact { 8pt } else { 9pt })
     block(width: 100%, fill: wash, stroke: (left: 2pt + colour), inset: (x: 8pt, y: .7em), spacing: .6em, words(item.text))
   } else if item.is_hint {
-    par(text(7.8pt, muted, item.text))
+    block(above: 1.4em, par(text(7.8pt, muted, item.text)))
   } else {
-    block(sticky: true, par(words(item.text)))
+    block(sticky: true, below: 1.1em, par(words(item.text)))
   }
 }
 
@@ -132,12 +132,12 @@
   title-of(section, 1)
   blocks(section.blocks)
   for card in section.cards {
-    let body = title-of(card, 2) + blocks(card.blocks, compact: true)
-    // A team stays on one page if it can.
-    context block(
+    // A team stays on one page, unless it could fill most of one.
+    let lines = card.blocks.map(item => item.at("rows", default: ()).len() + 2 + item.at("text", default: "").len() / 100)
+    block(
       width: 100%, stroke: .6pt + rule, radius: 5pt, inset: 10pt, spacing: 9pt,
-      breakable: measure(body, width: page.width - 36mm - 20pt).height > 200mm,
-      body,
+      breakable: lines.sum(default: 0) > 42,
+      title-of(card, 2) + blocks(card.blocks, compact: true),
     )
   }
 }
