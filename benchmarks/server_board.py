@@ -19,12 +19,12 @@ from pathlib import Path
 import httpx
 from sqlalchemy import event, insert, select
 
-from benchmarks.server_setups import BOARD, SETUPS, UPLOAD, running, scored, start_upload
+from benchmarks.server_setups import SETUPS, running, scored, start_upload
 from benchmarks.timing import print_target
 from benchmarks.workloads import torso_split, write_workload
 from server.operations.children import Child
 from server.submissions.models import Evaluation, Result, Submission
-from tests.support.live import LiveServer
+from tests.support.live import BOARD, LiveServer
 from tests.support.server import Cup, TeamClient
 
 TEAMS, ENTRIES_EACH, RUSHING_TEAMS = 200, 100, 50
@@ -111,22 +111,13 @@ def compare_rates(cup: Cup, server: LiveServer) -> None:
         print_target(f"{name} / empty route", rates[name] / rates["empty route"], at_least=0.333)
 
 
-def stall(server: LiveServer, team: TeamClient) -> socket.socket:
-    client = socket.create_connection(("127.0.0.1", server.port))
-    client.sendall(
-        f"POST {UPLOAD} HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {team.token}\r\n"
-        "Content-Type: multipart/form-data; boundary=b\r\nContent-Length: 1000000\r\n\r\n--b\r\n".encode()
-    )
-    return client
-
-
 def rush(server: LiveServer, teams: list[TeamClient], file: Path) -> None:
     waits = []
-    with stall(server, teams[0]), stall(server, teams[1]), httpx.Client(timeout=60) as visitor:
+    with server.stall_upload(teams[0]), server.stall_upload(teams[1]):
         started = time.perf_counter()
         uploads = [start_upload(server, team, file) for team in teams]
         while any(upload.poll() is None for upload in uploads):
-            waits.append(visitor.get(server.url + BOARD).raise_for_status().elapsed.total_seconds())
+            waits.append(server.get(BOARD).raise_for_status().elapsed.total_seconds())
             time.sleep(0.1)
         seconds = time.perf_counter() - started
     answers = [scored(upload) for upload in uploads]

@@ -11,13 +11,11 @@ from typing import Any
 from benchmarks.workloads import Workload
 from server.settings import Settings
 from server.site import Site
-from tests.support.live import LiveServer
+from tests.support.live import UPLOAD, LiveServer
 from tests.support.server import Cup, TeamClient
 from tests.support.services import Services
 
 SETUPS = ("SQLite", "PostgreSQL and Redis")
-BOARD = "/api/v1/phases/main/leaderboard"
-UPLOAD = "/api/v1/phases/main/submissions"
 
 
 @contextmanager

@@ -107,7 +107,7 @@ class _Crew(threading.Thread):
             self._show_life(db)
             claims.recover_expired(db)
             self._end_hopeless_runs(db)
-            _refill_redis(db)
+            refill_redis(db)
 
     def _add_model_lane(self, db: Db) -> None:
         """One at a time, so that a competition without models or a machine without a sandbox pays little."""
@@ -151,7 +151,7 @@ def _expects_models(db: Db) -> bool:
     return bool(db.scalar(select(exists().where(Job.state == "queued", Job.queue != PREDICTIONS_QUEUE))))
 
 
-def _refill_redis(db: Db) -> None:
+def refill_redis(db: Db) -> None:
     if redis := db.site.doorbell.redis:
         queued = defaultdict(list)
         for queue, job_id in db.execute(select(Job.queue, Job.id).where(claims.is_due()).order_by(Job.id)):
