@@ -1,6 +1,7 @@
 """Makes the competition what competition.toml says: all of it, or nothing."""
 
 import contextlib
+import os
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -52,11 +53,18 @@ def plan(data: bytes, name: str, folder: Path) -> Plan:
         if split
     }
     uses |= {(split, DEFAULT_TRACK) for split in rules.splits.keys() - {split for split, _ in uses}}
-    reads = {
-        (split, track): importing.read_split(folder / Path(rules.splits[split].path).expanduser(), track)
-        for split, track in sorted(uses)
-    }
+    reads = {(split, track): _read(folder, rules.splits[split].path, track) for split, track in sorted(uses)}
     return Plan(name, decode_text(data, name), folder.resolve(), rules, reads)
+
+
+def _read(folder: Path, path: str, track: str) -> ReadSplit:
+    # Unlike Path's own, it leaves an unknown ~user as it is.
+    located = folder / os.path.expanduser(path)  # noqa: PTH111
+    try:
+        return importing.read_split(located, track)
+    except OSError as error:
+        cause = f"{error.filename or located} cannot be read: {error.strerror}"
+        raise Refused(f"{cause}. Check the split's `path`, and that the server may read it.") from None
 
 
 def preview(db: Db, plan: Plan) -> Outcome:

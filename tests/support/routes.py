@@ -103,6 +103,20 @@ ROUTES = [
     Route("POST submissions_api.cancel_submission", (OWNER,), OPEN, url={"submission_id": QUEUED}),
     Route("GET images.worst", (ORGANIZER,)),
     Route("GET images.image", (ORGANIZER,), url={"number": 1}),
+    # Reports
+    *(
+        Route(f"GET {endpoint}", (ORGANIZER,), revealed=SIGNED_IN)
+        for endpoint in (
+            "reports.show",
+            "reports_api.get_report",
+            "reports_api.get_report_csv",
+            "reports_api.get_report_html",
+            "reports_api.get_report_pdf",
+        )
+    ),
+    Route("GET reports.rulings", (ORGANIZER,)),
+    Route("POST reports.rule", (ORGANIZER,), send={"kind": "waiver", "team": "Owls", **REASON}),
+    Route("POST reports.issue", (ORGANIZER,), REVEALED, send=CERTAIN),
     # Accounts
     Route("GET accounts.sign_in", ROLES),
     Route("POST accounts.sign_in", ROLES, send={"name": "ada", "password": PASSWORD}),

@@ -2,6 +2,9 @@
 
 import io
 import json
+from typing import ClassVar
+
+from jinja2 import BytecodeCache
 
 from server.accounts import teams, tokens
 from server.app import create_app
@@ -18,12 +21,25 @@ split = "hidden"
 """
 
 
+class CompiledTemplates(BytecodeCache):
+    """Spares each test's application the compiling."""
+
+    known: ClassVar = {}
+
+    def load_bytecode(self, bucket):
+        bucket.code = self.known.get((bucket.key, bucket.checksum))
+
+    def dump_bytecode(self, bucket):
+        self.known[bucket.key, bucket.checksum] = bucket.code
+
+
 class Cup:
     """`folder` is where the rules' paths start."""
 
     def __init__(self, site, folder):
         self.site, self.folder = site, folder
         self.app = create_app(site)
+        self.app.jinja_env.bytecode_cache = CompiledTemplates()
 
     def apply(self, text=DEFAULT_RULES):
         with self.site.db() as db:
