@@ -22,7 +22,6 @@ class Masthead(NamedTuple):
 
 def register(app: Flask) -> None:
     templates.equip(app.jinja_env).globals.update(masthead=masthead, now=lambda: clock.now())
-    app.jinja_env.globals["has_page"] = lambda endpoint: endpoint in app.view_functions
 
 
 def masthead() -> Masthead:

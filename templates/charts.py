@@ -61,9 +61,7 @@ def time_axis(instants: Sequence[datetime]) -> Axis:
     first = min(instants).astimezone(UTC)
     length = max(max(instants) - first, timedelta(minutes=2))
     form = "%b" if length >= timedelta(days=4) else "%b %H:%M"
-    ticks = [
-        (tick.timestamp(), f"{tick.day} {tick:{form}}") for tick in (first + length * i / 2 for i in range(3))
-    ]
+    ticks = [(tick.timestamp(), f"{tick.day} {tick:{form}}") for tick in (first, first + length)]
     margin = length.total_seconds() / 20
     return Axis(ticks[0][0] - margin, ticks[-1][0] + margin, ticks)
 

@@ -59,4 +59,4 @@ def paragraphs(text: str) -> list[str]:
 
 def with_code(text: str) -> Markup:
     """Plain text, in which backticks mark code."""
-    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(text)))
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))

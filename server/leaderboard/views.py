@@ -26,28 +26,30 @@ pages = Blueprint("leaderboard", __name__)
 def show_board(slug: str) -> str:
     phase = find_phase(db(), slug)
     view = requested_view(phase)
-    link = partial(_link, phase, view)
+    view_url = partial(_view_url, phase, view)
     key = ("drawn board", phase.id, view, request.script_root)
     return render_template(
         "leaderboard/board.html",
         phase=phase,
         view=view,
-        link=link,
+        view_url=view_url,
         parts=visible_parts(phase, current_viewer()),
-        drawn=db().site.cache.get(key, phase.revision, lambda: _draw(phase, view, link)),
+        drawn=db().site.cache.get(key, phase.revision, lambda: _draw(phase, view, view_url)),
     )
 
 
-def _link(phase: Phase, view: View, endpoint: str = "leaderboard.board", **changes: Any) -> str:
+def _view_url(phase: Phase, view: View, endpoint: str = "leaderboard.board", **changes: Any) -> str:
     """The address of a view with some changes. It names only what differs from the board's default."""
     others = {key: changes.pop(key) for key in list(changes) if key not in View._fields}
     changed, default = view._replace(**changes), choose_view(phase, current_viewer())
     query = zip(("part", "metric", "class", "fits"), changed, default, strict=True)
-    named = {name: 1 if value is True else value for name, value, usual in query if value != usual}
+    named: dict[str, Any] = {
+        name: 1 if value is True else value for name, value, usual in query if value != usual
+    }
     return url_for(endpoint, slug=phase.slug, **named, **others)
 
 
-def _draw(phase: Phase, view: View, link: Callable[..., str]) -> Drawn:
+def _draw(phase: Phase, view: View, view_url: Callable[..., str]) -> Drawn:
     """All of the page that grows with the number of teams. It is the same for every viewer."""
     shown = board(db(), phase, view)
     unranked = unranked_rows(shown, phase.shown_round)
@@ -56,14 +58,16 @@ def _draw(phase: Phase, view: View, link: Callable[..., str]) -> Drawn:
     table = {
         "phase": phase,
         "board": shown,
-        "link": link,
+        "view_url": view_url,
         "unranked": unranked,
         "best": best_scores(shown),
         "axis": ranking_axis(shown, unranked),
         "has_costs": phase.rules.models_only or any(budget.p95_ms is not None for budget in budgets),
     }
     macro = partial(get_template_attribute, "leaderboard/table.html")
-    by_flops = cost_chart(shown, lambda budget: budget.flops, format_flops, profile and profile.flops)
+    by_flops = cost_chart(
+        shown, lambda budget: budget.flops, format_flops, profile.flops if profile else None
+    )
     by_time = cost_chart(
         shown,
         lambda budget: budget.robot_ms if has_robot_times else budget.p95_ms,
@@ -99,7 +103,7 @@ def compare(slug: str) -> str:
         "leaderboard/compare.html",
         phase=phase,
         view=view,
-        link=partial(_link, phase, view, "leaderboard.compare", a=a, b=b),
+        view_url=partial(_view_url, phase, view, "leaderboard.compare", a=a, b=b),
         parts=parts,
         shared_parts=[
             p for p in parts if {a, b} <= comparison.visible_entries(db(), phase, p, viewer).keys()
@@ -117,7 +121,7 @@ def _options(
     """The board's entries, and then the other entries of the teams in focus."""
     teams = {visible[number].team_id for number in in_focus if number in visible}
     others = sorted((number for number, entry in visible.items() if entry.team_id in teams), reverse=True)
-    names = {team_id: name for team_id, name in db().execute(select(Team.id, Team.name))}  # noqa: C416
+    names: dict[int | None, str] = {team.id: team.name for team in db().execute(select(Team.id, Team.name))}
     return [
         (
             number,

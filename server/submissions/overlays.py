@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from evaluator.predictions.listing import published_name
-from evaluator.tracks.protocol import Outcomes, Shape, Upload
+from evaluator.tracks.protocol import BLANK_CANVAS, Outcomes, Shape, Upload
 from server.accounts.viewer import Viewer
 from server.competition import loaded
 from server.competition.loaded import LoadedVersion
@@ -28,7 +28,8 @@ class Overlay(NamedTuple):
     name: str
     width: int
     height: int
-    has_file: bool
+    has_file: bool | None
+    """None where the split has no pictures."""
     part: Part | None
     """For organizers alone."""
     shapes: list[Shape]
@@ -74,10 +75,12 @@ def worst(db: Db, submission: Submission, viewer: Viewer, class_name: str | None
     overlays = [
         Overlay(
             row,
-            images.names[row] if viewer.is_organizer else published_name(version.catalogue, row),
-            int(images.widths[row]),
-            int(images.heights[row]),
-            version.image_files[row] is not None,
+            (images.paths or images.names)[row]
+            if viewer.is_organizer
+            else published_name(version.catalogue, row),
+            int(images.widths[row]) or BLANK_CANVAS[0],
+            int(images.heights[row]) or BLANK_CANVAS[1],
+            version.image_files[row] is not None if images.has_picture(row) else None,
             ("public" if version.is_public[row] else "private") if shows_parts else None,
             outcomes.shapes(row, classes),
         )
@@ -92,7 +95,7 @@ def image_file(db: Db, submission: Submission, row: int) -> Path:
     version = loaded.load(db, shown.version)
     selected = version.selected(shown.basis)
     path = version.image_files[row] if row < len(selected) and selected[row] else None
-    if path is None:
+    if path is None or not version.split.images.has_picture(row):
         raise NotFound(f"Submission {submission.id} has no such image.")
     return path
 

@@ -36,7 +36,7 @@ def upload(slug: str) -> Response | tuple[str, int]:
         received = receive(phase)
         submission = intake.accept(db(), phase, current_team(), received)
     except Denied as denied:
-        return _own_page(phase, problem=str(denied), classes=received and received.classes), denied.status
+        return _own_page(phase, str(denied), received.classes if received else None), denied.status
     repeated = 1 if submission.received_at != received.at else None
     return redirect(url_for(".show", submission_id=submission.id, repeated=repeated), 303)
 
