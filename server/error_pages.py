@@ -3,12 +3,13 @@
 import errno
 import sqlite3
 
-from flask import Flask, Response, current_app, make_response, render_template, request
+from flask import Flask, Response, current_app, g, make_response, render_template, request
 from sqlalchemy.exc import DBAPIError, InterfaceError, OperationalError
 from sqlalchemy.exc import TimeoutError as PoolTimeout
 from werkzeug.exceptions import ClientDisconnected, HTTPException
 
 from evaluator.errors import Refused
+from server.accounts.access import NOBODY
 from server.database import describe_failure
 from server.errors import Denied, ErrorOut, Problem
 from server.web import json_response
@@ -23,6 +24,8 @@ def register(app: Flask) -> None:
 def answer(error: Exception) -> Response:
     denied = _as_denial(error)
     if denied.status >= 500 and not isinstance(error, Refused):
+        # It may be the database that has failed, and then nobody can be identified for the page.
+        g.setdefault("viewer", NOBODY)
         # The path could hold an invitation's secret.
         fields = {"endpoint": request.endpoint, "cause": describe_failure(error)}
         is_bug = denied.status == 500

@@ -22,8 +22,6 @@ NOBODY = Viewer()
 
 def current_viewer() -> Viewer:
     if "viewer" not in g:
-        # Should the database fail here, the error page is drawn for nobody.
-        g.viewer = NOBODY
         g.viewer = _identify()
     viewer: Viewer = g.viewer
     return viewer
