@@ -5,16 +5,23 @@ import click
 @click.option("--predictions", is_flag=True, help="Score predictions.")
 @click.option("--models", is_flag=True, help="Run the models of every phase.")
 @click.option("--profile", "profiles", multiple=True, metavar="NAME", help="Run the models of this profile.")
-def worker(predictions: bool, models: bool, profiles: tuple[str, ...]) -> None:
+@click.option("--check", is_flag=True, help="Only see whether a worker is alive on this machine.")
+def worker(predictions: bool, models: bool, profiles: tuple[str, ...], check: bool) -> None:
     """Score submissions and run models: all of them, or only what the options name.
 
     It needs the same TORSOBENCH_DATA, DATABASE_URL and REDIS_URL as `torsobench serve`.
     """
+    from server.jobs import health
     from server.jobs.worker import chosen_queues, working
     from server.operations import children, logs
     from server.site import Site
 
     site = Site.open()
+    if check:
+        with site.db() as db:
+            if not health.has_worker_here(db):
+                raise click.ClickException("No worker is alive on this machine.")
+        return
     site.require_own_folder()
     queues = chosen_queues(site, predictions=predictions, models=models, profiles=profiles)
     logs.configure()

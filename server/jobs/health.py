@@ -1,5 +1,6 @@
 """Who is at work, and how long the queues are: for the organizers' pages, `doctor` and uploads."""
 
+import socket
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
@@ -21,6 +22,10 @@ class QueueState(NamedTuple):
 def live_workers(db: Db) -> list[Worker]:
     since = clock.now() - timedelta(seconds=db.site.settings.lease_seconds)
     return list(db.scalars(select(Worker).where(Worker.seen_at >= since).order_by(Worker.name)))
+
+
+def has_worker_here(db: Db) -> bool:
+    return any(worker.name.rsplit("-", 2)[0] == socket.gethostname() for worker in live_workers(db))
 
 
 def why_unserved(db: Db, queue: str) -> str | None:

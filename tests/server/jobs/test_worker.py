@@ -59,10 +59,12 @@ def test_a_worker_keeps_its_lease_and_hands_its_job_back_when_it_stops(cup, work
             lease = job().lease_until
             eventually(lambda: job().lease_until > lease)
             assert [each.name for each in health.live_workers(db)] == [name]
+            assert health.has_worker_here(db)
             assert health.why_unserved(db, PREDICTIONS_QUEUE) is None
 
         assert (job().state, job().faults) == ("queued", 0)
         assert is_gone(child)
+        assert torsobench("worker", "--check", env=environment_of(cup.site.settings)).exit_code == 1
         ((name, queued, running, _, reason),) = health.queue_states(db)
         assert (name, queued, running) == (PREDICTIONS_QUEUE, 1, 0)
         assert "No worker" in reason
