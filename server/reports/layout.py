@@ -205,7 +205,7 @@ def _rules(report: Report) -> Iterator[Block]:
         yield Paragraph(
             f"Each team's final entry is judged on the {report.labels.part} part: first by the thresholds "
             "and the budget, then by its place among those who remain, and last by the organizers' rulings. "
-            "A rule whose value is missing is never met. Of two equal scores, the earlier entry leads. "
+            "A missing value never meets a rule. Of two equal scores, the earlier entry leads. "
             "A waiver takes no other team's place, and an exclusion frees none. A flag changes no decision."
         )
     else:

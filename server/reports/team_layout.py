@@ -25,9 +25,11 @@ def team_blocks(report: Report, team: TeamResult) -> Iterator[Block]:
     for submission, reason in team.disqualified.items():
         yield Paragraph(f"Submission {submission} was disqualified: {reason}", "info")
     if team.checks:
-        columns = [Column("Rule"), *(Column(label, "number") for label in ("Limit", "Value", "Margin"))]
+        figures = [Column(label, "number") for label in ("Value", "Limit", "Margin")]
         rows: list[list[Cell] | str] = [_check_row(terms, team, check) for check in team.checks]
-        yield Table(f"The rules applied to {team.team}", [*columns, Column("Result", "tight")], rows)
+        yield Table(
+            f"The rules applied to {team.team}", [Column("Rule"), Column("Result", "tight"), *figures], rows
+        )
     if entry:
         yield _scores(terms, team, entry, report.donor(team))
         yield Facts(list(_entry_facts(entry)))
@@ -45,12 +47,16 @@ def _check_row(terms: Terms, team: TeamResult, check: Check) -> list[Cell]:
     if check.rule == "threshold":
         value = Cell(*spelling.score(team, check.metric or "", check.class_name))
         limit = Cell(f"≥ {spelling.threshold(check.limit)}")
-        return [Cell(name), limit, value, Cell(spelling.lead(check.margin)), result]
+        return [Cell(name), result, value, limit, Cell(spelling.lead(check.margin))]
     if check.rule == "top":
-        rival = f"margin against {check.rival}" if check.rival else ""
+        rival = (
+            ""
+            if check.margin is None
+            else f"margin in points, to {check.rival or 'the nearest across the cut'}"
+        )
         margin = Cell(spelling.lead(check.margin), spelling.lead(*check.interval or ()))
         place = Cell(count(check.value) if check.value else "no place")
-        return [Cell(f"place by {name}", rival), Cell(f"≤ {count(check.limit)}"), place, margin, result]
+        return [Cell(f"place by {name}", rival), result, place, Cell(f"≤ {count(check.limit)}"), margin]
     most, cost, spare = spelling.cost(check)
     budget = team.entry.budget if team.entry else None
     if check.rule == "time":
@@ -59,7 +65,7 @@ def _check_row(terms: Terms, team: TeamResult, check: Check) -> list[Cell]:
         name, basis = "FLOPs per frame", (budget and budget.flops_basis) or ""
     if team.entry and check.value is None:
         basis = "not declared" if team.entry.kind == "container" else "not measured"
-    return [Cell(name), Cell(f"≤ {most}"), Cell(cost, basis), Cell(spare), result]
+    return [Cell(name), result, Cell(cost, basis), Cell(f"≤ {most}"), Cell(spare)]
 
 
 def without_own(team: TeamResult, donor: Donor, metric: str, class_name: str | None = None) -> Cell:

@@ -2,11 +2,13 @@
 
 import json
 import re
+from types import SimpleNamespace
 
 import pytest
 from sqlalchemy import text
 from sqlalchemy.exc import DBAPIError
 
+from server.competition import importing
 from server.submissions import services as submissions
 from server.submissions.models import Submission
 from tests.support.command import torsobench, torsobench_json
@@ -29,10 +31,15 @@ EVERY_FORM = ["/phases/main/report", REPORT, *(f"{REPORT}.{end}" for end in ("pd
 ISSUE = "/organizer/phases/main/reports"
 
 
+@pytest.fixture(autouse=True)
+def same_parts_each_time(monkeypatch):
+    monkeypatch.setattr(importing, "secrets", SimpleNamespace(token_bytes=bytes))
+
+
 @pytest.fixture
 def teams(cup, labels):
     cup.apply(QUALIFYING)
-    skills = {"Falcons": 0.97, "Otters": 0.85, "Badgers": 0.72, "Snails": 0.2}
+    skills = {"Falcons": 1, "Otters": 0.88, "Badgers": 0.72, "Snails": 0.2}
     teams = {name: cup.add_team(name) for name in [*skills, "Absent"]}
     for seed, (name, skill) in enumerate(skills.items()):
         teams[name].submit(predict(labels, skill, seed))
@@ -229,9 +236,7 @@ def test_donors_are_named_and_a_donor_team_is_scored_without_its_own_recordings(
     cup.add_team("Absent")
     write_labels(tmp_path / "others", others)
     (tmp_path / "others.json").write_text(json.dumps(on_others))
-    expected = torsobench_json(
-        "score", tmp_path / "others.json", "--labels", tmp_path / "others", "--classes", "ball,robot"
-    )
+    expected = torsobench_json("score", tmp_path / "others.json", "--labels", tmp_path / "others")
     close_and_reveal(cup, travel)
     olga = organizer(cup)
 
