@@ -5,6 +5,7 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
+import torch
 from torch import Tensor
 
 from evaluator.budget.darknet_cfg import parse_cfg
@@ -63,4 +64,6 @@ def detector_from_checkpoint(path: Path) -> Detector:
 
 def _loss(module: DarknetModule, batch: Sequence[Tensor]) -> Tensor:
     images, labels = batch
-    return detection_loss(module.network, module(images.permute(0, 3, 1, 2).float().div_(255)), labels)
+    kind = images.device.type
+    precision = torch.get_autocast_dtype(kind) if torch.is_autocast_enabled(kind) else torch.float32
+    return detection_loss(module.network, module(images.permute(0, 3, 1, 2).to(precision).div_(255)), labels)
