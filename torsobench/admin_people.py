@@ -25,7 +25,7 @@ def add_team(name: str, as_json: bool) -> None:
         team = teams.add_team(db, name, COMMAND_LINE)
         answer = {
             "team": team.name,
-            "token": tokens.issue_token(db, team, "first token"),
+            "token": tokens.issue_token(db, team, "first token", COMMAND_LINE),
             "invitation": db.site.settings.address + links.invite(db, "member", links.COMMAND_LINE, team),
         }
     _show(answer, as_json)

@@ -77,7 +77,7 @@ def _add_people(db: Db, password: str) -> dict[str, str]:
     added = {name: teams.add_team(db, name, COMMAND_LINE) for name in TEAMS}
     users.add_user(db, "demo", password, added[YOUR_TEAM], COMMAND_LINE)
     users.add_user(db, "organizer", password, None, COMMAND_LINE)
-    return {name: tokens.issue_token(db, team, "demo") for name, team in added.items()}
+    return {name: tokens.issue_token(db, team, "demo", COMMAND_LINE) for name, team in added.items()}
 
 
 def _enter_examples(folder: Path, url: str, team_tokens: dict[str, str]) -> None:

@@ -12,7 +12,7 @@ from server.database import Db
 from server.errors import NotFound
 
 
-def issue_token(db: Db, holder: Team | User, name: str, actor: str = audit.COMMAND_LINE) -> str:
+def issue_token(db: Db, holder: Team | User, name: str, actor: str) -> str:
     secret, name = new_secret("tb_"), tidy_name(name, "token")
     with db.writing():
         team, user = (holder, None) if isinstance(holder, Team) else (holder.team, holder)

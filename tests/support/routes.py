@@ -115,7 +115,11 @@ ROUTES = [
         )
     ),
     Route("GET reports.rulings", (ORGANIZER,)),
-    Route("POST reports.rule", (ORGANIZER,), send={"kind": "waiver", "team": "Owls", **REASON}),
+    Route(
+        "POST reports.rule",
+        (ORGANIZER,),
+        send={"kind": "robot_time", "submission": BEST, "robot_ms": 9, **REASON},
+    ),
     Route("POST reports.issue", (ORGANIZER,), REVEALED, send=CERTAIN),
     # Accounts
     Route("GET accounts.sign_in", ROLES),

@@ -50,7 +50,8 @@ class Cup:
 
     def add_team(self, name="Falcons"):
         with self.site.db() as db:
-            return TeamClient(self, name, tokens.issue_token(db, teams.add_team(db, name, "a test"), "test"))
+            team = teams.add_team(db, name, "a test")
+            return TeamClient(self, name, tokens.issue_token(db, team, "test", "a test"))
 
     def work(self, limit=1000):
         """Does queued jobs as a worker would, and says how many."""
