@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from reference_models.images import relight
 from reference_models.yolo.detector import Floats
 
 Pixels = NDArray[np.uint8]
@@ -13,7 +14,6 @@ _SHIFT = 0.06
 """Beyond what the zoom leaves room for, as a share of the side."""
 _BORDER = (114, 114, 114)
 _LEAST_VISIBLE = 0.3
-_LUMA = np.array([0.299, 0.587, 0.114])
 
 
 def augment(
@@ -28,7 +28,7 @@ def augment(
     # OpenCV counts from a pixel's centre, and labels from its corner.
     matrix = np.column_stack([np.diag(scale), shift + (scale - 1) / 2])
     moved = cv2.warpAffine(image, matrix, size.tolist(), borderValue=_BORDER).reshape(image.shape)
-    return _relight(np.asarray(moved, np.uint8), random), *_move_boxes(boxes, is_point, scale, shift, size)
+    return relight(np.asarray(moved, np.uint8), random), *_move_boxes(boxes, is_point, scale, shift, size)
 
 
 def _move_boxes(
@@ -48,13 +48,3 @@ def _move_boxes(
     return np.where(is_point[:, None], as_point, as_box).astype(np.float32), np.where(
         is_point, inside, visible
     )
-
-
-def _relight(image: Pixels, random: np.random.Generator) -> Pixels:
-    """Exposure, contrast, white balance and saturation."""
-    channels = image.shape[2]
-    gains = np.exp(random.uniform(-0.3, 0.3) + random.uniform(-0.12, 0.12, (channels, 1)))
-    saturation = np.exp(random.uniform(-0.5, 0.3))
-    mix = saturation * np.eye(3) + (1 - saturation) * _LUMA if channels == 3 else np.eye(1)
-    matrix = np.column_stack([gains * mix, np.full(channels, random.uniform(-15, 15))])
-    return np.asarray(cv2.transform(image, matrix), np.uint8).reshape(image.shape)

@@ -2,7 +2,6 @@
 
 import hashlib
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import IO
 
@@ -11,15 +10,10 @@ from numpy.typing import NDArray
 
 from evaluator.budget.darknet_layers import Network
 from evaluator.errors import Refused
-from evaluator.sandbox.failures import SandboxFault
-from evaluator.sandbox.fitting import fit
-from evaluator.sandbox.model_side import Placement
 from evaluator.sandbox.onnx_runner.class_order import LEFT_OUT, split_positions
-from evaluator.sandbox.workspaces import usable_cores
 from evaluator.splits.object_labels import ObjectLabels
 from evaluator.splits.split import LocatedSplit
-from evaluator.tracks import get_track
-from reference_models.progress import progress_bar
+from reference_models.images import decode_images
 from reference_models.yolo.augmentation import Pixels, augment
 from reference_models.yolo.detector import Floats
 from reference_models.yolo.submission import frame_format
@@ -65,39 +59,9 @@ def load_examples(
     if not used.any():
         raise Refused(f"{located.labels_file} has no labels to learn from. Train on a labelled split.")
 
-    images, placements = _decode(located, network, cache)
+    images, placements = decode_images(located, frame_format(network), cache)
     rows, boxes = labels.image_rows[used], labels.boxes[used]
     scale = (placements[:, 2:] / np.column_stack([split.images.widths, split.images.heights]))[rows]
     centres = (boxes[:, :2] + boxes[:, 2:] / 2) * scale + placements[rows, :2]
     fitted = np.hstack([centres, boxes[:, 2:] * scale], dtype=np.float32)
     return Examples(images, rows, numbers[labels.class_rows[used]], fitted, labels.is_point[used])
-
-
-def _decode(located: LocatedSplit, network: Network, cache: IO[bytes]) -> tuple[Pixels, NDArray[np.int64]]:
-    frames = get_track(located.split.track).models.frames(located.split, located.image_files())
-    wanted = frame_format(network)
-
-    def load(row: int) -> tuple[Pixels, Placement]:
-        try:
-            image = frames.load(row).image
-        except SandboxFault as fault:
-            raise Refused(str(fault)) from None
-        assert image is not None
-        return fit(image, None, wanted)
-
-    placements = []
-    pool = ThreadPoolExecutor(len(usable_cores()))
-    try:
-        with progress_bar("Reading images", len(frames.rows)) as advance:
-            for pixels, placement in pool.map(load, frames.rows):
-                # Written and not mapped: a full disk is then an error, and not a crash.
-                cache.write(pixels.tobytes())
-                placements.append(placement)
-                advance("")
-    finally:
-        pool.shutdown(cancel_futures=True)
-    cache.flush()
-    channels, height, width = network.input
-    return np.memmap(cache, np.uint8, "r", shape=(len(placements), height, width, channels)), np.array(
-        placements
-    )

@@ -59,9 +59,10 @@ class DetectionTrack:
 
     @property
     def models(self) -> ModelSide:
-        from evaluator.tracks.detection.models import DetectionModels
+        from evaluator.sandbox.image_models import ImageModels
+        from evaluator.tracks.detection.answers import AnswerRecorder
 
-        return DetectionModels()
+        return ImageModels(AnswerRecorder)
 
     def read_split(self, path: Path) -> LocatedSplit:
         from evaluator.splits.label_files import read_labels

@@ -1,4 +1,4 @@
-"""The detection track as a model meets it: its frames, and what becomes of its answers."""
+"""The frames of any track whose model is shown whole camera images."""
 
 import re
 from collections import Counter
@@ -14,10 +14,9 @@ from numpy.typing import NDArray
 
 from evaluator.errors import Refused
 from evaluator.sandbox.fitting import read_image
-from evaluator.sandbox.model_side import Frame, Frames
-from evaluator.splits.split import Images, Split
+from evaluator.sandbox.model_side import Frame, Frames, Recorder
+from evaluator.splits.split import Images, ObjectClass, Split
 from evaluator.text import quoted
-from evaluator.tracks.detection.answers import AnswerRecorder
 
 INPUT_PREFIX = "input_"
 """A split declares an extra input with a metadata key that starts so. No other metadata reaches a model."""
@@ -27,7 +26,10 @@ _COMMON_ENOUGH = 5
 _GRASS, _WHITE, _BLACK = (50, 130, 40), (245, 245, 245), (25, 25, 25)
 
 
-class DetectionModels:
+class ImageModels:
+    def __init__(self, recorder: Callable[[Images, Sequence[ObjectClass]], Recorder]) -> None:
+        self._recorder = recorder
+
     def frames(self, split: Split, image_files: Sequence[Path | None]) -> Frames:
         files = [file for file in image_files if file]
         if len(files) < len(split.images):
@@ -37,25 +39,26 @@ class DetectionModels:
                 f"{len(split.images):,} are missing, such as {example}. Put them in images/ by the labels."
             )
         metadata = split.images.metadata
-        return _frames(split, split.images, lambda row: Frame(read_image(files[row]), _inputs(metadata[row])))
+        return self._frames(
+            split, split.images, lambda row: Frame(read_image(files[row]), _inputs(metadata[row]))
+        )
 
     def practice_frames(self, split: Split) -> Frames:
         widths, heights = np.array(_PRACTICE_SIZES, np.int32).T
         ids = np.arange(len(widths), dtype=np.int64)
         images = Images(ids, tuple(map(str, ids)), widths, heights, ({},) * len(ids))
         inputs = _inputs({key: _typical_value(split.images, key) for key in _input_keys(split.images)})
-        return _frames(split, images, lambda row: Frame(_practice_image(row), inputs))
+        return self._frames(split, images, lambda row: Frame(_practice_image(row), inputs))
 
-
-def _frames(split: Split, images: Images, load: Callable[[int], Frame]) -> Frames:
-    return Frames(
-        track=split.track,
-        classes=[known.name for known in split.classes],
-        inputs=[key.removeprefix(INPUT_PREFIX) for key in _input_keys(split.images)],
-        rows=range(len(images)),
-        load=load,
-        new_recorder=partial(AnswerRecorder, images, split.classes),
-    )
+    def _frames(self, split: Split, images: Images, load: Callable[[int], Frame]) -> Frames:
+        return Frames(
+            track=split.track,
+            classes=[known.name for known in split.classes],
+            inputs=[key.removeprefix(INPUT_PREFIX) for key in _input_keys(split.images)],
+            rows=range(len(images)),
+            load=load,
+            new_recorder=partial(self._recorder, images, split.classes),
+        )
 
 
 def _input_keys(images: Images) -> list[str]:
