@@ -49,7 +49,7 @@ def simulate(labels_file: Path, *, skill: float | Mapping[str, float], seed: int
 
 
 def _skills(split: Split, skill: float | Mapping[str, float]) -> list[float]:
-    names = [name for _, name in split.classes]
+    names = [known.name for known in split.classes]
     by_name = skill if isinstance(skill, Mapping) else dict.fromkeys(names, skill)
     if not (by_name.keys() <= set(names) and all(0 <= value <= 1 for value in by_name.values())):
         raise ValueError(f"Expected skills from 0 to 1 for some of {names}, not {skill}")
@@ -58,8 +58,8 @@ def _skills(split: Split, skill: float | Mapping[str, float]) -> list[float]:
 
 def _near_labels(rng: Generator, split: Split, labels: ObjectLabels, skills: list[float]) -> Iterator[_Hit]:
     lookalikes = [
-        [row for row, (_, other) in enumerate(split.classes) if other in _LOOKALIKES.get(name, ())]
-        for _, name in split.classes
+        [row for row, other in enumerate(split.classes) if other.name in _LOOKALIKES.get(known.name, ())]
+        for known in split.classes
     ]
     areas = split.images.widths * split.images.heights.astype(float)
     small = labels.boxes[:, 2:].prod(axis=1) < _SMALL**2 * areas[labels.image_rows]

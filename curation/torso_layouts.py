@@ -16,17 +16,23 @@ from evaluator.splits.torso_classes import REALITY_CLASSES
 
 Entry = dict[str, Any]
 
-_CLASSES = [name for _, name in REALITY_CLASSES]
+_CLASSES = [known.name for known in REALITY_CLASSES]
 _REAL_MASK_VALUES = np.array([0, 127, 255] + [0] * 253, np.uint8)
 _GROUND_COLOURS = [(0, 0, 0), (204, 204, 204), (0, 255, 0)]
 _FARTHEST = 20.0
 """Metres: white in a depth image."""
 
 
+def write_jpeg(frame: Frame, folder: Path, stem: str) -> str:
+    """Writes the picture alone into images/, and returns its name."""
+    name = f"{stem}.jpg"
+    _save(folder / "images" / name, _bgr(frame.image), (cv2.IMWRITE_JPEG_QUALITY, 88))
+    return name
+
+
 def write_real(frame: Frame, folder: Path, stem: str) -> tuple[str, Entry]:
     """Writes the frame's files, and returns its name and its entry for annotations.yaml."""
-    name, venue = f"{stem}.jpg", frame.scene.venue
-    _save(folder / "images" / name, _bgr(frame.image), (cv2.IMWRITE_JPEG_QUALITY, 88))
+    name, venue = write_jpeg(frame, folder, stem), frame.scene.venue
     _save(folder / "segmentations" / f"{stem}.png", _bgr(cv2.LUT(frame.field_mask(), _REAL_MASK_VALUES)))
     annotations = [_real(label) for label in labels_of(frame) if label.in_image and label.kind != "crossbar"]
     if edge := field_edge(frame):

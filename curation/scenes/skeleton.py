@@ -6,13 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from curation.scenes.camera import Floats, Orientation
+from evaluator.skeletons import NAO_KEYPOINTS
 
-# fmt: off
-KEYPOINTS = (
-    "nose", "neck", "r_sho", "r_elb", "r_wri", "l_sho", "l_elb", "l_wri", "r_hip", "r_knee", "r_ank",
-    "l_hip", "l_knee", "l_ank", "r_eye", "l_eye", "r_ear", "l_ear",
-)
-# fmt: on
+KEYPOINTS = NAO_KEYPOINTS
 """The NAO's 18 points, in their usual order."""
 POINTS = (*KEYPOINTS, "pelvis", "waist", "chin", "crown", "r_heel", "r_toe", "l_heel", "l_toe")
 

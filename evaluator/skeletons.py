@@ -1,0 +1,32 @@
+"""The NAO's skeleton of 18 points, which is OpenPose's. The ONNX runner imports this too."""
+
+import re
+
+Limb = tuple[int, int]
+"""Two keypoints, by their positions from 0."""
+
+# fmt: off
+NAO_KEYPOINTS = (
+    "nose", "neck", "r_sho", "r_elb", "r_wri", "l_sho", "l_elb", "l_wri", "r_hip", "r_knee", "r_ank",
+    "l_hip", "l_knee", "l_ank", "r_eye", "l_eye", "r_ear", "l_ear",
+)
+NAO_SIGMAS = (
+    0.026, 0.079, 0.079, 0.072, 0.062, 0.079, 0.072, 0.062, 0.107, 0.087, 0.089,
+    0.107, 0.087, 0.089, 0.025, 0.025, 0.035, 0.035,
+)
+FIELD_LIMBS: tuple[Limb, ...] = (
+    (1, 8), (8, 9), (9, 10), (1, 11), (11, 12), (12, 13), (1, 2), (2, 3), (3, 4), (2, 16),
+    (1, 5), (5, 6), (6, 7), (5, 17), (1, 0), (0, 14), (0, 15), (14, 16), (15, 17),
+)
+"""In the order of Lightweight OpenPose's part affinity fields."""
+# fmt: on
+NAO_LIMBS = tuple(limb for limb in FIELD_LIMBS if limb not in ((2, 16), (5, 17)))
+"""Those to draw: the two from shoulder to ear only help the grouping."""
+
+_SHORT_WORDS = {"left": "l", "right": "r", "shoulder": "sho", "elbow": "elb", "wrist": "wri", "ankle": "ank"}
+
+
+def keypoint_key(name: str) -> str:
+    """The same for `r_sho`, `RShoulder` and `Right shoulder`."""
+    letters = re.sub(r"[\W_]", "", name.casefold())
+    return re.sub("|".join(_SHORT_WORDS), lambda word: _SHORT_WORDS[word[0]], letters) or name
