@@ -1,5 +1,6 @@
 import pytest
 
+from evaluator.errors import Refused
 from tests.support.labels import make_labels, predict, write_labels
 from tests.support.measured import submit_measured
 from tests.support.people import member, organizer
@@ -44,6 +45,15 @@ def test_a_ruling_is_withdrawn_by_a_further_one_and_both_are_audited(cup):
     assert all(words in audit for words in ("granted a waiver", "withdrew a ruling", "They &lt;host&gt;."))
 
 
+def test_a_phase_with_rulings_cannot_be_removed(cup):
+    cup.apply(QUALIFYING)
+    cup.add_team("Hosts")
+    organizer(cup).post(RULINGS, kind="waiver", team="Hosts", reason="They host.")
+
+    with pytest.raises(Refused, match="Put it back"):
+        cup.apply(QUALIFYING.replace("phases.main", "phases.renamed"))
+
+
 def test_a_time_on_a_real_robot_replaces_the_estimate_until_it_is_withdrawn(cup, labels):
     cup.apply(WITH_BUDGET)
     falcons = cup.add_team("Falcons")
@@ -71,12 +81,12 @@ def test_a_team_sees_its_times_coarsely_and_never_against_the_verdict(cup, label
     submit_measured(falcons, predict(labels), p95_ms=3.34567, flops=12_345_678, flops_basis="declared")
     close_and_reveal(cup, travel)
 
-    page, data = falcons.get("/phases/main/report").text, falcons.get(REPORT).text
+    page, data = falcons.get("/phases/main/report").text, falcons.get(REPORT).json["teams"][0]
 
     assert "just over 33.3 ms" in page
     assert "about 12 MFLOP" in page
-    for digits in ("33.4", "33.5", "3.34", "12345678", "87654322"):
-        assert digits not in data.replace("0." + digits, "")
+    assert [data["entry"]["budget"][key] for key in ("p95_ms", "robot_ms", "flops")] == [3.3, 33, 12_000_000]
+    assert [(check["value"], check["margin"]) for check in data["checks"][:2]] == [(33, None), (12e6, 88e6)]
     assert report_command(cup, "--verify").exit_code == 0
 
 
