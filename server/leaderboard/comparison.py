@@ -1,7 +1,5 @@
 """Two entries of a phase side by side, with the intervals of their differences."""
 
-from collections.abc import Iterable
-
 import msgspec
 
 from server.accounts.viewer import Viewer
@@ -10,8 +8,7 @@ from server.database import Db
 from server.errors import NotFound
 from server.leaderboard import entries
 from server.leaderboard.board import Row, Standing, difference, load_standings, standings
-from server.leaderboard.ranking import Candidate
-from server.submissions.models import Part
+from server.submissions.models import Part, Submission
 
 
 class Difference(msgspec.Struct, frozen=True):
@@ -33,31 +30,23 @@ class Comparison(msgspec.Struct, frozen=True, kw_only=True):
         return (self.classes[class_name] if class_name else self.summary)[metric]
 
 
-def on_boards(db: Db, phase: Phase, part: Part) -> set[int | None]:
-    """The submissions that a part's board shows, with its filter or without."""
-    filters = {False, phase.profile is not None}
-    return {
-        standing.row.submission
-        for fits_only in filters
-        for standing in standings(db, phase, part, fits_only=fits_only)
-    }
-
-
-def visible_entries(db: Db, phase: Phase, part: Part, viewer: Viewer) -> dict[int, Candidate]:
-    """By submission: the viewer's own entries and the board's. `part` must be one that the viewer may see."""
-    shown = on_boards(db, phase, part)
-    scored = db.site.cache.get(
-        ("candidates", phase.id), phase.revision, lambda: entries.candidates(db, phase)
-    )
-    return {
-        entry.submission_id: entry
-        for entry in scored
-        if entry.submission_id in shown or viewer.may_see(entry.team_id)
-    }
+def find_entry(db: Db, phase: Phase, part: Part, viewer: Viewer, submission_id: int) -> Standing | None:
+    """A row of the part's board, with its filter or without, or one of the viewer's own entries."""
+    for fits_only in {False, phase.profile is not None}:
+        for standing in standings(db, phase, part, fits_only=fits_only):
+            if standing.row.submission == submission_id:
+                return standing
+    submission = db.get(Submission, submission_id)
+    if submission is None or not viewer.may_see(submission.team_id):
+        return None
+    scored = entries.candidates(db, phase, submission.team_id)
+    wanted = [entry for entry in scored if entry.submission_id == submission_id]
+    return next(iter(load_standings(db, phase, part, wanted)), None)
 
 
 def compare(db: Db, phase: Phase, part: Part, viewer: Viewer, a_id: int, b_id: int) -> Comparison:
-    a, b = _load(db, phase, part, viewer, (a_id, b_id))
+    """`part` must be one that the viewer may see."""
+    a, b = (_require_entry(db, phase, part, viewer, number) for number in (a_id, b_id))
 
     def differences(class_name: str | None) -> dict[str, Difference]:
         return {metric.key: _difference(a, b, metric.key, class_name) for metric in phase.track.metrics}
@@ -72,16 +61,14 @@ def compare(db: Db, phase: Phase, part: Part, viewer: Viewer, a_id: int, b_id: i
     )
 
 
-def _load(db: Db, phase: Phase, part: Part, viewer: Viewer, ids: Iterable[int]) -> Iterable[Standing]:
-    visible = visible_entries(db, phase, part, viewer)
-    for number in ids:
-        found = load_standings(db, phase, part, [visible[number]]) if number in visible else []
-        if not found:
-            raise NotFound(
-                f"Submission {number} is neither on the {part} board of phase {phase.slug} "
-                "nor one of your scored entries to it."
-            )
-        yield found[0]
+def _require_entry(db: Db, phase: Phase, part: Part, viewer: Viewer, submission_id: int) -> Standing:
+    found = find_entry(db, phase, part, viewer, submission_id)
+    if found is None:
+        raise NotFound(
+            f"Submission {submission_id} is neither on the {part} board of phase {phase.slug} "
+            "nor one of your scored entries to it."
+        )
+    return found
 
 
 def _difference(a: Standing, b: Standing, metric: str, class_name: str | None) -> Difference:

@@ -3,18 +3,17 @@ from functools import partial
 from typing import Any
 
 from flask import Blueprint, get_template_attribute, render_template, request, url_for
-from sqlalchemy import select
 
 from evaluator.budget.flop_count import format_flops
 from server.accounts.access import current_viewer
 from server.accounts.models import Team
 from server.competition.models import Phase
 from server.competition.services import find_phase
-from server.leaderboard import comparison
+from server.leaderboard import comparison, entries
 from server.leaderboard.api import requested_entry, requested_view
 from server.leaderboard.board import View, board, choose_view
 from server.leaderboard.drawing import Drawn, best_scores, cost_chart, ranking_axis, unranked_rows
-from server.leaderboard.ranking import Candidate
+from server.submissions.models import Submission
 from server.submissions.services import visible_parts
 from server.web import db
 from templates import charts, wording
@@ -88,17 +87,21 @@ def _draw(phase: Phase, view: View, view_url: Callable[..., str]) -> Drawn:
 def compare(slug: str) -> str:
     phase, viewer = find_phase(db(), slug), current_viewer()
     view = requested_view(phase)
-    visible = comparison.visible_entries(db(), phase, view.part, viewer)
     shown = board(db(), phase, view)
-    ranked = [row.submission for row in (*shown.rows, *shown.references) if row.submission]
-    own = [number for number, entry in visible.items() if viewer.as_team().may_see(entry.team_id)]
+    ranked = {row.submission: row.team for row in (*shown.rows, *shown.references) if row.submission}
+    own = _entries_of(phase, viewer.team)
     # By default the viewer's own entry takes on the leader.
-    favourites = [*(number for number in ranked if number in own), *ranked, *sorted(own, reverse=True)]
+    favourites = [*(number for number in ranked if number in own), *ranked, *own]
     a = requested_entry("a") or next(iter(favourites), None)
     b = requested_entry("b") or next((number for number in favourites if number != a), None)
-    compared = comparison.compare(db(), phase, view.part, viewer, a, b) if a and b else None
-    differences = [compared.of(view.metric, name) for name in (None, *shown.classes)] if compared else []
+    if a is None or b is None:
+        return render_template("leaderboard/compare.html", phase=phase, view=view, compared=None)
+    compared = comparison.compare(db(), phase, view.part, viewer, a, b)
+    options = ranked | own | {a: compared.a.team, b: compared.b.team}
+    for number in (a, b) if viewer.is_organizer else ():
+        options |= _entries_of(phase, db().get_one(Submission, number).team)
     parts = visible_parts(phase, viewer)
+    differences = [compared.of(view.metric, name) for name in (None, *shown.classes)]
     return render_template(
         "leaderboard/compare.html",
         phase=phase,
@@ -106,26 +109,18 @@ def compare(slug: str) -> str:
         view_url=partial(_view_url, phase, view, "leaderboard.compare", a=a, b=b),
         parts=parts,
         shared_parts=[
-            p for p in parts if {a, b} <= comparison.visible_entries(db(), phase, p, viewer).keys()
+            part for part in parts if all(comparison.find_entry(db(), phase, part, viewer, n) for n in (a, b))
         ],
         floor=(shown.floor or {}).get(view.metric),
-        options=_options(visible, ranked, [a, b, *own]),
+        options=[(number, f"{name}, submission {number}") for number, name in options.items()],
         compared=compared,
         axis=charts.difference_axis(end for d in differences for end in (d.value, *(d.interval or ()))),
     )
 
 
-def _options(
-    visible: dict[int, Candidate], ranked: list[int], in_focus: list[int | None]
-) -> list[tuple[int, str]]:
-    """The board's entries, and then the other entries of the teams in focus."""
-    teams = {visible[number].team_id for number in in_focus if number in visible}
-    others = sorted((number for number, entry in visible.items() if entry.team_id in teams), reverse=True)
-    names: dict[int | None, str] = {team.id: team.name for team in db().execute(select(Team.id, Team.name))}
-    return [
-        (
-            number,
-            f"{names.get(visible[number].team_id) or visible[number].reference_name}, submission {number}",
-        )
-        for number in dict.fromkeys([*ranked, *others])
-    ]
+def _entries_of(phase: Phase, team: Team | None) -> dict[int, str]:
+    """The team's name by each of its scored submissions, the newest first."""
+    if team is None:
+        return {}
+    scored = (entry.submission_id for entry in entries.candidates(db(), phase, team.id))
+    return dict.fromkeys(sorted(scored, reverse=True), team.name)

@@ -1,3 +1,4 @@
+import csv
 import json
 from datetime import UTC, datetime
 
@@ -53,7 +54,9 @@ def test_links_sort_and_switch_as_the_api_does(cup, labels):
     assert (
         page.column("Leaderboard", "ball")[1] == f"{100 * ball['ap75']:.1f} {100 * low:.1f}–{100 * high:.1f}"
     )
-    assert visitor.get(page.link("CSV")).text.splitlines()[1].startswith("1,Balls")
+    assert [
+        line["team"] for line in csv.DictReader(visitor.get(page.link("CSV")).text.splitlines())
+    ] == teams_on(page)
 
 
 def test_only_neighbours_that_cannot_be_told_apart_are_marked(cup, labels):

@@ -66,6 +66,7 @@ def test_a_rejection_shows_its_cause(cup, ada):
 def test_a_refusal_is_shown_on_the_form(ada, labels):
     for seed in range(2):
         send(ada, predict(labels, seed=seed))
+    assert "no submission left for now" in read(ada.get(FORM)).text
     refused = send(ada, [], classes="robot,ball")
     assert "The next slot is free at" in problem_in(refused)
     assert read(refused, 429).root.find(".//input[@name='classes']").get("value") == "robot,ball"
