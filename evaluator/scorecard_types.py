@@ -22,7 +22,8 @@ class Table(TypedDict):
 
     title: str
     note: str
-    chart: Literal["stacked"] | None
+    chart: Literal["stacked", "matrix"] | None
+    """A matrix shades each cell by its share of the row, and marks the column whose key is the row's name."""
     columns: list[Column]
     rows: dict[str, Scores]
     intervals: dict[str, Intervals]

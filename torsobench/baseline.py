@@ -1,17 +1,23 @@
 """`torsobench baseline`: the reference models."""
 
 import json
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from statistics import fmean
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from evaluator.errors import Refused
-from evaluator.tracks import get_track
-from torsobench.baseline_run import run
+from evaluator.tracks import DEFAULT_TRACK, get_track
+from torsobench.baseline_run import load_baseline, run
 from torsobench.image_size import ImageSize
+
+if TYPE_CHECKING:
+    from reference_models.plan import Plan
+    from reference_models.training import Trained
 
 
 @click.group(commands=[run])
@@ -61,23 +67,22 @@ def train(
     as_json: bool,
     **plan_options: Any,
 ) -> None:
-    """Train a detector. The same command resumes an interrupted training.
+    """Train a reference model. The same command resumes an interrupted training.
 
-    MODEL is small, yolov4-tiny, yolov4, a darknet .cfg, or a darknet folder whose weights to start from.
+    MODEL is a detector: small, yolov4-tiny, yolov4, a darknet .cfg, or a darknet folder whose weights to
+    start from. Or it is another track's network: kick, ready, st-gcn.
     Each has its own defaults for the size, the steps, the batch size and the learning rate.
     """
     from reference_models.pytorch import require_pytorch
 
     require_pytorch("Training")
 
-    from reference_models.yolo.starting_points import starting_point
-    from reference_models.yolo.trainer import SUBMISSION_FILE, train_detector
+    from reference_models.plan import SUBMISSION_FILE
 
-    located = get_track("detection").read_split(split_path)
-    start = starting_point(model, located, size)
-    plan = replace(start.plan, **{key: value for key, value in plan_options.items() if value is not None})
+    usual_plan, run_training = _training(model, split_path, size)
+    plan = replace(usual_plan, **{key: value for key, value in plan_options.items() if value is not None})
     try:
-        losses, resumed_at = train_detector(start, located, plan, output, device)
+        losses, resumed_at = run_training(plan, output, device)
     except OSError as error:
         raise Refused(
             f"{error.filename or output}: {error.strerror}. Mend that, and run this again."
@@ -95,6 +100,23 @@ def train(
     )
 
 
+def _training(
+    model: str, split_path: Path, size: tuple[int, int] | None
+) -> tuple["Plan", Callable[["Plan", Path, str], "Trained"]]:
+    from evaluator.splits.tasks import read_task
+    from reference_models.networks import NETWORKS
+    from reference_models.recipe import train_network
+    from reference_models.yolo.starting_points import starting_point
+    from reference_models.yolo.trainer import train_detector
+
+    if network := NETWORKS.get(model.casefold()):
+        located = read_task(get_track(network.track), split_path, network.task, "`baseline train {}`")
+        return network.recipe.plan, partial(train_network, model.casefold(), located, size)
+    located = get_track("detection").read_split(split_path)
+    start = starting_point(model, located, size)
+    return start.plan, partial(train_detector, start, located)
+
+
 @baseline.command()
 @click.argument("model")
 @click.option(
@@ -104,22 +126,23 @@ def train(
     help="A .onnx file, or a .zip with model.onnx and its model.toml.",
 )
 def export(model: str, output: Path) -> None:
-    """Write a detector as an ONNX submission.
+    """Write a trained model as an ONNX submission.
 
-    MODEL is small (the trained detector that comes with torsobench), a darknet folder, or a checkpoint.pt.
-    Only a checkpoint needs PyTorch.
+    MODEL is small (the trained detector that comes with torsobench), a training's folder, a darknet folder,
+    or a checkpoint.pt. Only a checkpoint needs PyTorch.
     """
-    from reference_models.yolo.submission import write_submission
-    from reference_models.yolo.trained import load_submission
+    from reference_models.submission_file import write_submission
 
     if output.suffix.lower() not in (".onnx", ".zip"):
         raise Refused(f"--output {output}: the name must end in .onnx or .zip.")
     if output.exists():
         raise Refused(f"{output} exists. Choose another --output, or remove it first.")
     try:
-        write_submission(load_submission(model), output)
+        track, _, graph = load_baseline(model)
+        write_submission(graph, output)
     except OSError as error:
         raise Refused(
             f"{error.filename or output}: {error.strerror}. Mend that, and run this again."
         ) from None
-    click.echo(f"Wrote {output}. Try it with: torsobench run {output} --split SPLIT")
+    option = "" if track == DEFAULT_TRACK else f" --track {track}"
+    click.echo(f"Wrote {output}. Try it with: torsobench run {output} --split SPLIT{option}")

@@ -3,15 +3,18 @@
 import json
 import tempfile
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from evaluator.errors import Refused
-from evaluator.tracks import get_track
+from evaluator.tracks import DEFAULT_TRACK, get_track
 from torsobench.run import profile_named, run_with_progress
 
-_TRACK = "detection"
+if TYPE_CHECKING:
+    import onnx
+
+    from evaluator.splits.split import LocatedSplit
 
 
 @click.command()
@@ -25,10 +28,8 @@ _TRACK = "detection"
 )
 @click.option(
     "--rules",
-    type=click.Choice(get_track(_TRACK).rules, case_sensitive=False),
-    default=get_track(_TRACK).rules[0],
-    show_default=True,
-    help="torso-script gives the IoU of the dataset's yolo_eval.py.",
+    type=click.Choice(get_track(DEFAULT_TRACK).rules, case_sensitive=False),
+    help="For a detector: torso-script gives the IoU of the dataset's yolo_eval.py.  [default: paper]",
 )
 @click.option(
     "--profile",
@@ -50,34 +51,37 @@ _TRACK = "detection"
 def run(
     model: str,
     split_path: Path | None,
-    rules: str,
+    rules: str | None,
     profile: str,
     phase: str | None,
     name: str | None,
     as_predictions: bool,
     as_json: bool,
 ) -> None:
-    """Score a detector in the layout of the paper's Table 3, or put it on a board.
+    """Score a trained model, a detector in the layout of the paper's Table 3, or put it on a board.
 
-    MODEL is small (the trained detector that comes with torsobench), a darknet folder with config.cfg,
-    yolo_weights.weights and obj.names, or a checkpoint.pt. Only a checkpoint needs PyTorch.
+    MODEL is small (the trained detector that comes with torsobench), a training's folder, a darknet folder
+    with config.cfg, yolo_weights.weights and obj.names, or a checkpoint.pt. Only a checkpoint needs PyTorch.
     """
-    from reference_models.yolo.submission import write_submission
-    from reference_models.yolo.trained import load_submission, title_of
+    from evaluator.splits.tasks import read_task
+    from reference_models.submission_file import write_submission
+    from reference_models.yolo.trained import title_of
 
     if not split_path and not phase:
-        raise Refused("Give --split to score the detector here, --phase to put it on a board, or both.")
+        raise Refused("Give --split to score the model here, --phase to put it on a board, or both.")
     if as_predictions and not (split_path and phase):
         raise Refused("--as-predictions needs both --phase and, as --split, that phase's labels and images.")
+    track, task, graph = load_baseline(model)
     if phase:
-        _check_phase(phase, needs_images=not as_predictions)
+        _check_phase(phase, track, needs_images=not as_predictions)
     name = (name or "").strip() or title_of(model)
     result: dict[str, Any] = {}
     with tempfile.TemporaryDirectory() as folder:
         submission, predictions = Path(folder, "model.onnx"), Path(folder, "predictions.json")
-        write_submission(load_submission(model), submission)
+        write_submission(graph, submission)
         if split_path:
-            result |= _score(submission, split_path, rules, profile, predictions, None if as_json else name)
+            located = read_task(get_track(track), split_path, task, "a model for {}")
+            result |= _score(submission, located, rules, profile, predictions, None if as_json else name)
         if phase:
             entry = predictions if as_predictions else submission
             result["submission"] = _enter(phase, entry, name, _note(model, run_locally=as_predictions))
@@ -89,8 +93,24 @@ def run(
         )
 
 
+def load_baseline(model: str) -> tuple[str, str | None, "onnx.ModelProto"]:
+    """Its track, its task and its submission."""
+    from reference_models.networks import load_trained
+    from reference_models.yolo.trained import load_submission
+
+    if trained := load_trained(model):
+        network, graph = trained
+        return network.track, network.task, graph
+    return DEFAULT_TRACK, None, load_submission(model)
+
+
 def _score(
-    submission: Path, split_path: Path, rules: str, profile_name: str, predictions: Path, heading: str | None
+    submission: Path,
+    located: "LocatedSplit",
+    rules: str | None,
+    profile_name: str,
+    predictions: Path,
+    heading: str | None,
 ) -> dict[str, Any]:
     """With a heading, it prints the figures too."""
     import msgspec
@@ -98,15 +118,19 @@ def _score(
     from evaluator.tracks.protocol import Upload
     from torsobench.baseline_table import print_table_3
     from torsobench.budget_table import print_budget
+    from torsobench.scorecard_table import print_scorecard
     from torsobench.whole_scorecard import scorecard_of
 
-    profile, track = profile_named(profile_name), get_track(_TRACK)
-    located = track.read_split(split_path)
+    profile, track = profile_named(profile_name), get_track(located.split.track)
     frames = track.models.frames(located.split, located.image_files())
     budget = run_with_progress(submission, frames, profile, predictions).budget
-    card = scorecard_of(track, located.split, Upload(predictions, "The detector's predictions"), rules)
+    upload = Upload(predictions, "The model's predictions")
+    card = scorecard_of(track, located.split, upload, rules or track.rules[0])
     if heading:
-        print_table_3(card, heading)
+        if track.name == DEFAULT_TRACK:
+            print_table_3(card, heading)
+        else:
+            print_scorecard(card)
         print_budget(budget)
     return {**card, "budget": msgspec.to_builtins(budget)}
 
@@ -118,15 +142,15 @@ def _note(model: str, *, run_locally: bool) -> str:
     return f"{what}. Run locally, not in the sandbox." if run_locally else f"{what}."
 
 
-def _check_phase(slug: str, *, needs_images: bool) -> None:
+def _check_phase(slug: str, track: str, *, needs_images: bool) -> None:
     """Before the run, which may take an hour."""
     from server.competition.services import find_phase
     from server.site import Site
 
     with Site.open().db() as db:
         version = find_phase(db, slug).rounds[-1].version
-        if version.track != _TRACK:
-            raise Refused(f"Phase {slug} is on the track {version.track}, and this is a detector.")
+        if version.track != track:
+            raise Refused(f"Phase {slug} is on the track {version.track}, and this model is for {track}.")
         if needs_images and None in version.image_hashes:
             raise Refused(
                 f"The server lacks images of phase {slug}'s split, so it cannot run a model there. Put them "

@@ -12,6 +12,7 @@ import click
 
 from evaluator.errors import Refused
 from evaluator.tracks import DEFAULT_TRACK, get_track
+from torsobench.task_choice import split_for_model, task_option
 
 if TYPE_CHECKING:
     from evaluator.budget.profiles import Profile
@@ -40,10 +41,17 @@ _LOG_LINES = 40
     help="A built-in hardware profile, a TOML file with a profile's keys, or none.",
 )
 @click.option("--track", "track_name", default=DEFAULT_TRACK, show_default=True, help="What is being scored.")
+@task_option
 @click.option("--output", type=click.Path(dir_okay=False, path_type=Path), help="Keep the predictions here.")
 @click.option("--json", "as_json", is_flag=True, help="Print the scorecard, with `budget`, as JSON.")
 def run(
-    model: Path, split_path: Path, profile_name: str, track_name: str, output: Path | None, as_json: bool
+    model: Path,
+    split_path: Path,
+    profile_name: str,
+    track_name: str,
+    task: str | None,
+    output: Path | None,
+    as_json: bool,
 ) -> None:
     """Run MODEL on a split as the server would: scores, timing and the budget verdict.
 
@@ -57,7 +65,7 @@ def run(
 
     profile = profile_named(profile_name)
     track = get_track(track_name)
-    located = track.read_split(split_path)
+    located = split_for_model(track, split_path, task, model)
     if output:
         _check_output(output, model, located.labels_file)
     frames = track.models.frames(located.split, located.image_files())

@@ -9,6 +9,7 @@ import click
 
 from evaluator.errors import Refused
 from evaluator.tracks import DEFAULT_TRACK, get_track
+from torsobench.task_choice import split_for_predictions, task_option
 
 
 @click.command()
@@ -21,6 +22,7 @@ from evaluator.tracks import DEFAULT_TRACK, get_track
     help="A labels file, or the folder that holds it.",
 )
 @click.option("--track", "track_name", default=DEFAULT_TRACK, show_default=True, help="What is being scored.")
+@task_option
 @click.option(
     "--classes", metavar="LIST", help="Your class order from 0 (ball,robot) or numbers (1=ball,2=robot)."
 )
@@ -37,6 +39,7 @@ def score(
     predictions: Path,
     labels: Path,
     track_name: str,
+    task: str | None,
     classes: str | None,
     rules: str | None,
     as_json: bool,
@@ -52,7 +55,8 @@ def score(
     atexit.register(gc.freeze)  # Collecting numba's objects at exit takes longer than the scoring.
     track = get_track(track_name)
     upload = Upload(predictions, str(predictions), classes)
-    card = scorecard_of(track, track.read_split(labels).split, upload, rules or track.rules[0])
+    split = split_for_predictions(track, labels, task, upload).split
+    card = scorecard_of(track, split, upload, rules or track.rules[0])
     if html_file:
         from templates.standalone import render_scorecard
 

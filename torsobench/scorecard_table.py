@@ -51,7 +51,12 @@ def _details(details: Table) -> RichTable:
     columns = details["columns"]
     table = _table(details["title"], details["note"], ["Class", *(column["label"] for column in columns)])
     for name, row in details["rows"].items():
-        table.add_row(_plain(name), *(_figure(row.get(column["key"]), column["unit"]) for column in columns))
+        cells = [Text(_figure(row.get(column["key"]), column["unit"])) for column in columns]
+        if details["chart"] == "matrix":
+            for cell, column in zip(cells, columns, strict=True):
+                is_empty = not row.get(column["key"])
+                cell.stylize("dim" if is_empty else "bold green" if column["key"] == name else "red")
+        table.add_row(_plain(name), *cells)
     return table
 
 

@@ -25,9 +25,10 @@ class _Image(msgspec.Struct):
     height: _Size
 
 
-class _Category(msgspec.Struct):
+class _Category(msgspec.Struct, omit_defaults=True):
     id: int
     name: str
+    keypoints: tuple[str, ...] = ()
 
 
 class _Listing(msgspec.Struct):
@@ -47,13 +48,17 @@ def write_listing(catalogue: Catalogue, track_name: str) -> bytes:
     images = catalogue.images
     ids = images.ids if catalogue.aliases is None else catalogue.aliases
     listed = [
-        _Image(
-            int(ids[row]), published_name(catalogue, row), int(images.widths[row]), int(images.heights[row])
-        )
+        {
+            "id": int(ids[row]),
+            "file_name": published_name(catalogue, row),
+            "width": int(images.widths[row]),
+            "height": int(images.heights[row]),
+            **{name: column[row].tolist() for name, column in images.inputs.items()},
+        }
         for row in np.argsort(ids).tolist()
     ]
     categories = [_Category(*known) for known in catalogue.classes]
-    return msgspec.json.encode(_Listing(listed, categories, _Info(track_name)))
+    return msgspec.json.encode({"images": listed, "categories": categories, "info": _Info(track_name)})
 
 
 def read_listing(path: Path) -> tuple[str, Catalogue]:
@@ -73,5 +78,5 @@ def read_listing(path: Path) -> tuple[str, Catalogue]:
         heights=np.array([image.height for image in listed], np.int32),
         metadata=({},) * len(listed),
     )
-    classes = tuple(ObjectClass(category.id, category.name) for category in listing.categories)
+    classes = tuple(ObjectClass(one.id, one.name, one.keypoints) for one in listing.categories)
     return listing.info.track, Catalogue(images, classes)

@@ -39,10 +39,14 @@ class _Format(msgspec.Struct, forbid_unknown_fields=True):
     colour: Colour = "rgb"
     fit: Fit = "stretch"
     pad: Annotated[int, msgspec.Meta(ge=0, le=255)] = FrameFormat().pad
+    patch: tuple[_Side, _Side] | None = None
+    patch_distance: Annotated[float, msgspec.Meta(ge=1, le=1e6)] | None = None
 
     def __post_init__(self) -> None:
         if (self.width is None) != (self.height is None):
             raise ValueError("Give both `width` and `height`, or neither")
+        if self.patch_distance and not self.patch:
+            raise ValueError("`patch_distance` needs a `patch`")
         if self.colour == "yuyv" and self.width and self.width % 2:
             raise ValueError("A YUYV frame has an even `width`")
 
@@ -85,6 +89,8 @@ class Conversation:
         line, _ = self._end.ask(self._process, request, limits.startup_seconds, "startup_time")
         with _reading(line, "Its first line, the format"):
             self._wanted = FrameFormat(**msgspec.structs.asdict(msgspec.json.decode(line, type=_Format)))
+            if self._wanted.patch and not frames.allows_patch:
+                raise ValueError(f"the {frames.track} track gives whole frames. Remove `patch`")
         self._camera = camera
 
         image, inputs = frames.load(frames.rows[0])
@@ -151,7 +157,7 @@ class Conversation:
         if frame.image is None:
             pixels, placement = np.empty((0, 0, 3), np.uint8), Placement(0, 0, 0, 0)
         else:
-            pixels, placement = fit(frame.image, self._camera, self._wanted)
+            pixels, placement = fit(frame.image, self._camera, self._wanted, frame.inputs.get("distance", 0))
         request = {"width": pixels.shape[1], "height": pixels.shape[0], "inputs": frame.inputs}
         return _Prepared(pixels, msgspec.json.encode(request) + b"\n", placement)
 

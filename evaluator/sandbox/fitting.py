@@ -12,6 +12,7 @@ from evaluator.sandbox.frame_protocol import Colour, FrameFormat, Pixels
 from evaluator.sandbox.model_side import Placement
 
 LONGEST_SIDE = 4096
+_PATCH_LINES = 480
 Size = tuple[int, int]
 
 
@@ -23,11 +24,17 @@ def read_image(path: Path) -> NDArray[Any]:
     return image
 
 
-def fit(image: NDArray[Any], camera: Size | None, wanted: FrameFormat) -> tuple[Pixels, Placement]:
+def fit(
+    image: NDArray[Any], camera: Size | None, wanted: FrameFormat, distance: float = 0
+) -> tuple[Pixels, Placement]:
     own = image.shape[1], image.shape[0]
     bounds = camera or (LONGEST_SIDE, LONGEST_SIDE)
     seen = own if own[0] <= bounds[0] and own[1] <= bounds[1] else _scaled_into(own, bounds)
     image = _resized(image, seen, cv2.INTER_AREA)
+    if wanted.patch:
+        zoom = wanted.patch_distance / max(distance, 1) if wanted.patch_distance else 1
+        image = _top_centre(image, wanted.patch, zoom)
+        seen = image.shape[1], image.shape[0]
 
     width, height = (wanted.width, wanted.height) if wanted.width and wanted.height else camera or seen
     if wanted.colour == "yuyv":
@@ -42,6 +49,15 @@ def fit(image: NDArray[Any], camera: Size | None, wanted: FrameFormat) -> tuple[
             image, top, bottom, left, right, cv2.BORDER_CONSTANT, value=(wanted.pad,) * 3
         )
     return _converted(image, wanted.colour), Placement(left, top, *inner)
+
+
+def _top_centre(image: NDArray[Any], patch: Size, zoom: float) -> NDArray[Any]:
+    """A patch that would reach past the image shrinks, and keeps its shape."""
+    rows, columns = image.shape[:2]
+    scale = min(zoom * rows / _PATCH_LINES, columns / patch[0], rows / patch[1])
+    width, height = (max(1, round(side * scale)) for side in patch)
+    left = (columns - width) // 2
+    return image[:height, left : left + width]
 
 
 def _scaled_into(size: Size, bounds: Size) -> Size:

@@ -46,6 +46,10 @@ class FrameFormat(NamedTuple):
     fit: Fit = "stretch"
     pad: int = 114
     """The grey level of a letterbox's margin."""
+    patch: tuple[int, int] | None = None
+    """For gestures: only this width and height at the top centre, in pixels of a frame with 480 lines."""
+    patch_distance: float | None = None
+    """The patch has its size at this `distance`, and is larger for a nearer referee."""
 
 
 Pixels = NDArray[np.uint8]

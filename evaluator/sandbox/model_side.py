@@ -19,6 +19,14 @@ class Frame(NamedTuple):
     """Height × width × BGR. None in a track whose frames are their inputs alone."""
     inputs: Mapping[str, Any]
 
+    def as_file(self) -> bytes:
+        """A PNG of the image alone or, without one, the inputs as JSON."""
+        if self.image is None:
+            return msgspec.json.encode(self.inputs)
+        import cv2
+
+        return cv2.imencode(".png", self.image)[1].tobytes()
+
 
 class Placement(NamedTuple):
     """The part of the model's frame that the whole image covers, in the frame's pixels."""
@@ -49,6 +57,8 @@ class Frames:
     rows: Sequence[int]
     load: Callable[[int], Frame]
     new_recorder: Callable[[], Recorder]
+    allows_patch: bool = False
+    """Whether a model may ask for a part of each frame, which suits answers that name no place."""
 
     def only(self, rows: Sequence[int]) -> Self:
         return replace(self, rows=rows)

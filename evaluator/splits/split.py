@@ -1,7 +1,7 @@
 """A split in the compact form that every track shares."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,6 +14,7 @@ Columns = Mapping[str, NDArray[Any]]
 class ObjectClass(NamedTuple):
     id: int
     name: str
+    keypoints: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,9 +26,20 @@ class Images:
     widths: NDArray[np.int32]
     heights: NDArray[np.int32]
     metadata: tuple[Mapping[str, str], ...]
+    paths: tuple[str, ...] = ()
+    """Only in a split of class folders: each file's place in it, which gives away its label.
+
+    Names and ids follow from the file names, so where such a split is hidden they are as secret as labels.
+    """
+    inputs: Columns = field(default_factory=dict)
+    """Numbers that come with each image, for a model and in the list of images: a referee's distance."""
 
     def __len__(self) -> int:
         return len(self.names)
+
+    def has_picture(self, row: int) -> bool:
+        """A clip of skeletons takes an image's place, and has no size."""
+        return bool(self.widths[row])
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,9 +57,12 @@ class LocatedSplit:
 
     split: Split
     labels_file: Path
+    """Or the folder that holds the class folders."""
 
     def image_files(self) -> list[Path | None]:
         """Each row's image, or None where the split comes without it."""
+        if self.split.images.paths:
+            return [self.labels_file / path for path in self.split.images.paths]
         folder = self.labels_file.parent
         return [
             next((path for path in (folder / "images" / name, folder / name) if path.is_file()), None)

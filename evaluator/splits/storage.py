@@ -23,7 +23,7 @@ class _Array(msgspec.Struct):
         return np.frombuffer(self.data, self.dtype).reshape(self.shape).copy()
 
 
-class _Packed(msgspec.Struct, tag_field="format", tag=1):
+class _Packed(msgspec.Struct, tag_field="format", tag=1, omit_defaults=True):
     track: str
     classes: tuple[ObjectClass, ...]
     ids: _Array
@@ -34,6 +34,8 @@ class _Packed(msgspec.Struct, tag_field="format", tag=1):
     """The distinct ones: most images share theirs with many others."""
     metadata_rows: list[int]
     labels: dict[str, _Array]
+    paths: tuple[str, ...] = ()
+    inputs: dict[str, _Array] = {}
 
 
 def pack(split: Split) -> bytes:
@@ -50,6 +52,8 @@ def pack(split: Split) -> bytes:
         metadata=[dict(items) for items in distinct],
         metadata_rows=rows,
         labels={name: _Array.of(split.labels[name]) for name in sorted(split.labels)},
+        paths=images.paths,
+        inputs={name: _Array.of(images.inputs[name]) for name in sorted(images.inputs)},
     )
     return msgspec.msgpack.encode(packed)
 
@@ -57,6 +61,8 @@ def pack(split: Split) -> bytes:
 def unpack(data: bytes) -> Split:
     packed = msgspec.msgpack.decode(data, type=_Packed)
     metadata = tuple(packed.metadata[row] for row in packed.metadata_rows)
-    images = Images(packed.ids.array(), packed.names, packed.widths.array(), packed.heights.array(), metadata)
+    sizes = packed.widths.array(), packed.heights.array()
+    inputs = {name: column.array() for name, column in packed.inputs.items()}
+    images = Images(packed.ids.array(), packed.names, *sizes, metadata, packed.paths, inputs)
     labels = {name: column.array() for name, column in packed.labels.items()}
     return Split(packed.track, images, packed.classes, labels)

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -38,6 +38,12 @@ class Upload(NamedTuple):
     """What the team calls it. Messages use this and never the path."""
     classes: str | None = None
     """The team's own class order, as `--classes` takes it."""
+    from_team: bool = True
+    """False for a run's answers and an organizer's file, which may use ids that are secret from teams."""
+
+
+BLANK_CANVAS = (720, 240)
+"""The width and height on which shapes are drawn where a split has no pictures."""
 
 
 class Shape(NamedTuple):
@@ -116,3 +122,13 @@ class Track(Protocol):
 
     def warm_up(self) -> None:
         """Loads compiled code, so that a worker's first job is as quick as the rest."""
+
+
+@runtime_checkable
+class HasTasks(Protocol):
+    """A track whose folder may hold several tasks, each a split with classes of its own."""
+
+    def tasks_in(self, path: Path) -> Mapping[str, Sequence[str]]:
+        """The tasks that the folder holds, with their classes."""
+
+    def read_task(self, path: Path, task: str) -> LocatedSplit: ...

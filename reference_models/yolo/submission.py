@@ -1,15 +1,11 @@
 """A detector as an ONNX submission."""
 
-import json
-import zipfile
-from pathlib import Path
-
 import onnx
 
 from evaluator.budget.darknet import count_network
 from evaluator.budget.darknet_layers import Network
 from evaluator.sandbox.frame_protocol import Colour, FrameFormat
-from evaluator.sandbox.onnx_runner.settings import METADATA_KEY
+from reference_models.submission_file import with_settings
 from reference_models.yolo.detector import Detector
 from reference_models.yolo.onnx_graph import to_onnx
 
@@ -43,18 +39,4 @@ def as_submission(detector: Detector) -> onnx.ModelProto:
         "nms_iou": 0.45,
         "multi_label": True,
     }
-    graph = to_onnx(detector)
-    lines = (f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in settings.items())
-    onnx.helper.set_model_props(graph, {METADATA_KEY: "".join(lines)})
-    return graph
-
-
-def write_submission(graph: onnx.ModelProto, path: Path) -> None:
-    """A .zip shows the model.toml as a file to edit. Any other name gets the bare graph."""
-    if path.suffix.lower() != ".zip":
-        path.write_bytes(graph.SerializeToString())
-        return
-    [settings] = (entry.value for entry in graph.metadata_props if entry.key == METADATA_KEY)
-    with zipfile.ZipFile(path, "w") as archive:
-        archive.writestr("model.toml", settings)
-        archive.writestr("model.onnx", graph.SerializeToString())
+    return with_settings(to_onnx(detector), settings)

@@ -1,7 +1,6 @@
 """Trains a detector into a folder, and reads one back from a checkpoint."""
 
 import json
-import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -9,29 +8,23 @@ import torch
 from torch import Tensor
 
 from evaluator.budget.darknet_cfg import parse_cfg
-from evaluator.errors import Refused
 from evaluator.splits.split import LocatedSplit
 from reference_models.checkpoints import read_checkpoint
-from reference_models.plan import Plan
+from reference_models.plan import CHECKPOINT_FILE, SUBMISSION_FILE, Plan, training_folder
+from reference_models.submission_file import write_submission
 from reference_models.training import Task, Trained, train
 from reference_models.yolo.detector import Detector, write_folder
 from reference_models.yolo.examples import load_examples
 from reference_models.yolo.loss import detection_loss
 from reference_models.yolo.module import DarknetModule
 from reference_models.yolo.starting_points import StartingPoint
-from reference_models.yolo.submission import as_submission, write_submission
-
-CHECKPOINT_FILE, SUBMISSION_FILE = "checkpoint.pt", "model.onnx"
+from reference_models.yolo.submission import as_submission
 
 
 def train_detector(
     start: StartingPoint, located: LocatedSplit, plan: Plan, folder: Path, device: str
 ) -> Trained:
     """Leaves a darknet folder with the checkpoint and the ONNX submission in it."""
-    checkpoint = folder / CHECKPOINT_FILE
-    folder.mkdir(parents=True, exist_ok=True)
-    if not checkpoint.exists() and any(path.stem != checkpoint.stem for path in folder.iterdir()):
-        raise Refused(f"{folder} holds files, but no training to resume. Choose an empty or a new folder.")
 
     def build() -> DarknetModule:
         module = DarknetModule(start.network)
@@ -39,12 +32,11 @@ def train_detector(
             module.load_darknet_weights(start.weights)
         return module
 
-    # Not in the system's temporary folder, which may be memory: YOLOv4's images take a megabyte each.
-    with tempfile.TemporaryFile(dir=folder) as cache:
+    with training_folder(folder) as cache:
         examples = load_examples(located, start.network, start.classes, cache)
         identity = {"network": start.cfg, "classes": json.dumps(start.classes), "split": examples.digest()}
         task = Task(build, len(examples.images), examples.batch, _loss, identity)
-        module, trained = train(task, plan, device=device, checkpoint=checkpoint)
+        module, trained = train(task, plan, device=device, checkpoint=folder / CHECKPOINT_FILE)
     detector = Detector(start.cfg, start.network, start.classes, module.darknet_weights())
     write_folder(detector, folder)
     write_submission(as_submission(detector), folder / SUBMISSION_FILE)

@@ -19,8 +19,8 @@ from server.competition.models import Competition, Phase, SplitVersion
 from server.competition.rules import CompetitionRules, read_rules
 from server.database import Db
 
-SplitUse = tuple[str, str]
-"""A split's name and a track."""
+SplitUse = tuple[str, str, str | None]
+"""A split's name, a track and a task."""
 
 
 @dataclass(frozen=True)
@@ -47,21 +47,21 @@ class _OnlyLooking(Exception):
 def plan(data: bytes, name: str, folder: Path) -> Plan:
     rules = read_rules(data, name)
     uses = {
-        (split, phase.track)
+        (split, phase.track, phase.task)
         for phase in rules.phases.values()
         for split in (phase.split, phase.practice)
         if split
     }
-    uses |= {(split, DEFAULT_TRACK) for split in rules.splits.keys() - {split for split, _ in uses}}
-    reads = {(split, track): _read(folder, rules.splits[split].path, track) for split, track in sorted(uses)}
+    uses |= {(split, DEFAULT_TRACK, None) for split in rules.splits.keys() - {split for split, *_ in uses}}
+    reads = {use: _read(folder, rules.splits[use[0]].path, *use[1:]) for use in sorted(uses, key=str)}
     return Plan(name, decode_text(data, name), folder.resolve(), rules, reads)
 
 
-def _read(folder: Path, path: str, track: str) -> ReadSplit:
+def _read(folder: Path, path: str, track: str, task: str | None) -> ReadSplit:
     # Unlike Path's own, it leaves an unknown ~user as it is.
     located = folder / os.path.expanduser(path)  # noqa: PTH111
     try:
-        return importing.read_split(located, track)
+        return importing.read_split(located, track, task)
     except OSError as error:
         cause = f"{error.filename or located} cannot be read: {error.strerror}"
         raise Refused(f"{cause}. Check the split's `path`, and that the server may read it.") from None
@@ -113,10 +113,10 @@ def _settle_competition(db: Db, plan: Plan, outcome: Outcome) -> None:
 
 def _settle_splits(db: Db, plan: Plan, outcome: Outcome) -> dict[SplitUse, SplitVersion]:
     versions = {}
-    opened = [(name, read) for (name, _), read in plan.reads.items() if plan.rules.splits[name].open_labels]
-    for (name, track), read in plan.reads.items():
+    opened = [(name, read) for (name, *_), read in plan.reads.items() if plan.rules.splits[name].open_labels]
+    for (name, track, task), read in plan.reads.items():
         split, changes = importing.settle_split(db, name, plan.rules.splits[name])
-        versions[name, track], more_changes = importing.settle_version(db, split, read)
+        versions[name, track, task], more_changes = importing.settle_version(db, split, read)
         outcome.changes += changes + more_changes
         if split.open_labels:
             everything = np.ones(len(read.split.images), np.bool_)
@@ -136,15 +136,15 @@ def _settle_phases(db: Db, plan: Plan, versions: dict[SplitUse, SplitVersion], o
         outcome.changes.append(phase_changes.remove(db, phase))
     unseen = []
     for position, (slug, rules) in enumerate(plan.rules.phases.items()):
-        read = plan.reads[rules.split, rules.track]
+        read = plan.reads[rules.split, rules.track, rules.task]
         wanted = phase_changes.WantedPhase(
             slug=slug,
             position=position,
             rules=rules,
             profile=plan.rules.profile_of(rules),
             read=read,
-            version=versions[rules.split, rules.track],
-            practice=versions[rules.practice, rules.track] if rules.practice else None,
+            version=versions[rules.split, rules.track, rules.task],
+            practice=versions[rules.practice, rules.track, rules.task] if rules.practice else None,
         )
         outcome.changes += phase_changes.settle(db, wanted)
         if rules.publish_images:
@@ -157,6 +157,12 @@ def _settle_phases(db: Db, plan: Plan, versions: dict[SplitUse, SplitVersion], o
             outcome.warnings.append(
                 f"Phase {slug} takes containers and its profile has no `ms`, so no entry can fail the "
                 "budget: too many FLOPs fail an entry only in a phase that takes ONNX alone."
+            )
+        has_secret_names = read.split.images.paths and not wanted.version.split.open_labels
+        if has_secret_names and not rules.models_only and not rules.publish_images:
+            outcome.warnings.append(
+                f"Phase {slug} takes prediction files, but its file names give away labels, so teams can "
+                "name an image only by the alias that it has in the download. Set `publish_images = true`."
             )
         if missing := wanted.missing_images:
             outcome.warnings.append(f"Phase {slug}: {missing}")

@@ -12,6 +12,7 @@ from sqlalchemy import delete, insert, select
 from evaluator.errors import Refused
 from evaluator.splits import split as splits
 from evaluator.splits.storage import pack
+from evaluator.splits.tasks import read_task
 from evaluator.tracks import get_track
 from server.competition.models import Phase, Split, SplitImage, SplitVersion
 from server.competition.parts import draw_aliases, draw_parts
@@ -50,8 +51,8 @@ class ReadSplit:
                 raise Refused(f"{path} changed while it was being read. Apply the file again.")
 
 
-def read_split(path: Path, track_name: str) -> ReadSplit:
-    located = get_track(track_name).read_split(path)
+def read_split(path: Path, track_name: str, task: str | None) -> ReadSplit:
+    located = read_task(get_track(track_name), path, task, 'the phase\'s `task = "{}"`')
     files = located.image_files()
     hashes = [describe(file).hash if file else None for file in files]
     return ReadSplit(located.split, pack(located.split), files, hashes)

@@ -20,6 +20,7 @@ from server.competition.models import Basis, Phase, SplitVersion
 from server.competition.rules import PhaseRules, require_one_of
 from server.database import Db
 from server.jobs.models import Job, models_queue
+from server.reports.models import Ruling
 from server.submissions.models import Submission
 
 
@@ -84,6 +85,8 @@ def settle(db: Db, wanted: WantedPhase) -> list[str]:
             raise Refused(
                 f"phases.{wanted.slug} has submissions, so it keeps its split and track. Add a new phase."
             )
+        if entries and phase.rules.task and wanted.rules.task not in (None, phase.rules.task):
+            raise Refused(f"phases.{wanted.slug} has submissions, so it keeps its task. Add a new phase.")
         _move_waiting_models(db, phase, wanted.rules.profile)
     phase.position, phase.rules, phase.profile = wanted.position, wanted.rules, wanted.profile
     phase.split, phase.practice_version = wanted.version.split, wanted.practice
@@ -100,7 +103,8 @@ def settle(db: Db, wanted: WantedPhase) -> list[str]:
 
 
 def remove(db: Db, phase: Phase) -> str:
-    if phase.revealed_at or _count_submissions(db, phase):
+    has_rulings = db.scalar(select(func.count()).where(Ruling.phase_id == phase.id))
+    if phase.revealed_at or has_rulings or _count_submissions(db, phase):
         raise Refused(
             f"phases.{phase.slug} is missing, but it has results. Put it back; to end it, set `closes`."
         )

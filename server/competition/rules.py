@@ -63,6 +63,8 @@ class PhaseRules(_Table, frozen=True):
     title: Line | None = None
     description: Paragraphs = ""
     track: str = DEFAULT_TRACK
+    task: Line | None = None
+    """Needed only where the split's folder holds several of the track's tasks."""
     accepts: Annotated[tuple[Kind, ...], Meta(min_length=1)] | None = None
     publish_images: bool = False
     practice: str | None = None

@@ -43,8 +43,9 @@ class Entry:
 
 def _upload(db: Db, submission: Submission) -> Upload:
     if run := submission.run:
-        return Upload(db.site.files.existing(run.predictions_hash), "the model's answers")
-    return Upload(db.site.files.existing(submission.file_hash), submission.file_name, submission.classes)
+        return Upload(db.site.files.existing(run.predictions_hash), "the model's answers", from_team=False)
+    path = db.site.files.existing(submission.file_hash)
+    return Upload(path, submission.file_name, submission.classes, from_team=submission.team_id is not None)
 
 
 def evaluate(db: Db, claim: Claim) -> None:

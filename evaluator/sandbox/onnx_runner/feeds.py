@@ -83,7 +83,8 @@ class ImageFeed:
                 f'model.toml: the colour "{colour}" has {BYTES_PER_PIXEL[colour]} channels, '
                 f"but the input {self._label} has {self.channels}. Change `colour`."
             )
-        wanted = FrameFormat(self.width, self.height, colour, fit)
+        patch, distance = self._settings.patch, self._settings.patch_distance
+        wanted = FrameFormat(self.width, self.height, colour, fit, patch=patch, patch_distance=distance)
         return wanted if pad is None else wanted._replace(pad=pad)
 
     def fill(self, pixels: Pixels) -> None:
@@ -124,10 +125,16 @@ class ImageFeed:
 class ExtraFeed:
     """An input that is no image, such as a referee's distance."""
 
-    def __init__(self, declared: GraphInput, settings: ModelSettings, supplied: Sequence[str]) -> None:
+    def __init__(
+        self,
+        declared: GraphInput,
+        settings: ModelSettings,
+        supplied: Sequence[str],
+        source: str | None = None,
+    ) -> None:
         self.tensor = _tensor_for(declared, settings)
         self._label = describe(declared.name, declared.shape)
-        self._input = settings.inputs.get(declared.name, ExtraInput(declared.name))
+        self._input = settings.inputs.get(declared.name, ExtraInput(source or declared.name))
         if not supplied:
             raise Refused(
                 f"The graph has the second input {self._label}, but this split supplies only images. "
@@ -141,12 +148,20 @@ class ExtraFeed:
 
     def fill(self, inputs: Mapping[str, Any]) -> None:
         try:
-            values = np.asarray(inputs[self._input.source], float).reshape(self.tensor.shape)
+            values = _arranged(np.asarray(inputs[self._input.source], float), self.tensor.shape)
         except (KeyError, TypeError, ValueError):
             raise Refused(
                 f"The split's {quoted(self._input.source)} does not fit the input {self._label}."
             ) from None
-        self.tensor[...] = values / self._input.scale
+        self.tensor[...] = (values - self._input.offset) / self._input.scale
+
+
+def _arranged(values: NDArray[Any], shape: tuple[int, ...]) -> NDArray[Any]:
+    """Axes of different lengths, such as a clip's frames, points and values, go where the graph has them."""
+    sizes = [size for size in shape if size != 1]
+    if len(set(values.shape)) == values.ndim > 1 and sorted(sizes) == sorted(values.shape):
+        values = values.transpose([values.shape.index(size) for size in sizes])
+    return values.reshape(shape)
 
 
 def _tensor_for(declared: GraphInput, settings: ModelSettings) -> NDArray[Any]:

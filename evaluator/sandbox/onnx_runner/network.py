@@ -20,7 +20,7 @@ Outputs = Sequence[NDArray[Any]]
 
 
 class Network:
-    def __init__(self, path: Path, setup: Setup) -> None:
+    def __init__(self, path: Path, setup: Setup, *, takes_image: bool = True) -> None:
         package = read_package(path)
         self._session = _load(package, setup.cores)
         inputs = [GraphInput(one.name, one.shape, one.type) for one in self._session.get_inputs()]
@@ -31,21 +31,31 @@ class Network:
         for name in self.settings.inputs.keys() - names:
             raise Refused(f"model.toml: the graph has no input {quoted(name)}.{did_you_mean(name, names)}")
 
-        image = image_input(inputs, self.settings)
-        self.image = ImageFeed(image, self.settings)
-        extras = {one.name: ExtraFeed(one, self.settings, setup.inputs) for one in inputs if one is not image}
+        self._feeds: dict[str, NDArray[Any]] = {}
+        self.takes_image = takes_image
+        if takes_image:
+            image = image_input(inputs, self.settings)
+            self.image = ImageFeed(image, self.settings)
+            self._feeds[image.name] = self.image.tensor
+        # Where there is one thing to feed and one place for it, its name does not matter.
+        only = setup.inputs[0] if not takes_image and len(inputs) == len(setup.inputs) == 1 else None
+        others = [one for one in inputs if one.name not in self._feeds]
+        extras = {one.name: ExtraFeed(one, self.settings, setup.inputs, only) for one in others}
         self._extras = list(extras.values())
-        self._feeds = {image.name: self.image.tensor} | {name: one.tensor for name, one in extras.items()}
+        self._feeds |= {name: one.tensor for name, one in extras.items()}
         self._output_names = [one.name for one in self._session.get_outputs()]
 
     def sample_outputs(self) -> dict[str, NDArray[Any]]:
         """The tensors for a grey frame, by name. Declared output shapes are often missing or wrong."""
-        self.image.fill(np.full((self.image.height, self.image.width, self.image.channels), 128, np.uint8))
+        if self.takes_image:
+            image = self.image
+            image.fill(np.full((image.height, image.width, image.channels), 128, np.uint8))
         outputs = zip(self._output_names, self._infer(self._output_names), strict=True)
         return {name: output for name, output in outputs if isinstance(output, np.ndarray)}
 
     def run(self, pixels: Pixels, inputs: Mapping[str, Any], output_names: list[str]) -> Outputs:
-        self.image.fill(pixels)
+        if self.takes_image:
+            self.image.fill(pixels)
         for extra in self._extras:
             extra.fill(inputs)
         return self._infer(output_names)

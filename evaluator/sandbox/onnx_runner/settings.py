@@ -17,7 +17,7 @@ Side = Annotated[int, msgspec.Meta(ge=1, le=4096)]
 Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
 Finite = Annotated[float, msgspec.Meta(ge=-1e9, le=1e9)]
 Divisor = Annotated[float, msgspec.Meta(ge=1e-9, le=1e9)]
-OutputForm = Literal["boxes", "end-to-end", "ultralytics", "yolov5", "yoeo"]
+OutputForm = Literal["boxes", "end-to-end", "ultralytics", "yolov5", "yoeo", "logits", "probabilities"]
 BoxFormat = Literal["xyxy", "yxyx", "xywh", "cxcywh"]
 
 
@@ -25,6 +25,8 @@ class ExtraInput(msgspec.Struct, frozen=True):
     source: str
     """The name under which the split supplies it."""
     scale: Divisor = 1
+    offset: Finite = 0
+    """Taken off before the scale divides."""
 
 
 class ModelSettings(msgspec.Struct, frozen=True):
@@ -37,6 +39,8 @@ class ModelSettings(msgspec.Struct, frozen=True):
     colour: Colour | None = None
     resize: Fit | None = None
     pad: Annotated[int, msgspec.Meta(ge=0, le=255)] | None = None
+    patch: tuple[Side, Side] | None = None
+    patch_distance: Annotated[float, msgspec.Meta(ge=1, le=1e6)] | None = None
     scale: Divisor | None = None
     mean: Finite | list[Finite] = 0
     std: Divisor | list[Divisor] = 1

@@ -1,0 +1,1 @@
+"""What the tracks share that give each image or clip one class."""
