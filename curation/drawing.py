@@ -1,10 +1,10 @@
-"""What every synthetic split with a labels file shares: its folder, its threads, its names and its ids."""
+"""What every synthetic split shares: its folder, its threads, its names and its ids."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import TypeVar
+from typing import Self, TypeVar
 
 import numpy as np
 
@@ -29,6 +29,15 @@ class Drawing:
         self._batch = rng.integers(2**32)
         # Far from 1..N, so that a team's own numbering is refused and never scored against other images.
         self.ids: list[int] = (1_000_000 + rng.choice(max(9_000_000, count), count, replace=False)).tolist()
+
+    @classmethod
+    def of_class_folders(cls, folder: Path, classes: Sequence[str], count: int, seed: int) -> Self:
+        """For a split whose labels are its folders, and which so has nothing to finish."""
+        for name in classes:
+            drawing = cls(folder / name, count, seed)
+        for name in classes:
+            (folder / name).mkdir()
+        return drawing
 
     def each(
         self, draw: Callable[[np.random.Generator, int, str], Drawn], on_image: Callable[[], None] | None

@@ -28,11 +28,11 @@ def decode_images(
 
     def load(row: int) -> tuple[Pixels, Placement]:
         try:
-            image = frames.load(row).image
+            image, inputs = frames.load(row)
         except SandboxFault as fault:
             raise Refused(str(fault)) from None
         assert image is not None
-        return fit(image, None, wanted)
+        return fit(image, None, wanted, inputs.get("distance", 0))
 
     placements = []
     pool = ThreadPoolExecutor(len(usable_cores()))

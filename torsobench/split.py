@@ -1,6 +1,8 @@
 """`torsobench split`: making and inspecting splits."""
 
 import secrets
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
@@ -9,6 +11,16 @@ import click
 from evaluator.errors import Refused
 from torsobench.image_size import ImageSize
 
+_folder = click.argument("folder", type=click.Path(file_okay=False, path_type=Path))
+_count = click.option(
+    "--count", type=click.IntRange(1, 100_000), default=400, help="How many images to draw."
+)
+_seed = click.option(
+    "--seed",
+    type=click.IntRange(0, 2**128),
+    help="The same seed gives the same files, labels included.  [default: random]",
+)
+
 
 @click.group()
 def split() -> None:
@@ -16,13 +28,9 @@ def split() -> None:
 
 
 @split.command(context_settings={"show_default": True})
-@click.argument("folder", type=click.Path(file_okay=False, path_type=Path))
-@click.option("--count", type=click.IntRange(1, 100_000), default=400, help="How many images to draw.")
-@click.option(
-    "--seed",
-    type=click.IntRange(0, 2**128),
-    help="The same seed gives the same files, labels included.  [default: random]",
-)
+@_folder
+@_count
+@_seed
 @click.option("--size", default="640x480", type=ImageSize(), help="In pixels.")
 @click.option(
     "--layout",
@@ -41,10 +49,54 @@ def synth(
 
     Scenes are set up as in the TORSO-21 paper, and drawn by torsobench's own simple renderer, not by Webots.
     """
+    from curation.synthetic import write_split
+
+    _draw(partial(write_split, size=size, layout=layout), folder, count, seed)
+
+
+@split.command(context_settings={"show_default": True})
+@_folder
+@_count
+@_seed
+@click.option(
+    "--task",
+    type=click.Choice(["kick", "ready"], case_sensitive=False),
+    help="Only this one.  [default: both]",
+)
+def gestures(folder: Path, count: int, seed: int | None, task: str | None) -> None:
+    """Draw a synthetic referee's gestures into the class folders of FOLDER."""
+    from curation.gestures import write_gesture_split
+
+    _draw(partial(write_gesture_split, tasks=[task]) if task else write_gesture_split, folder, count, seed)
+
+
+@split.command(context_settings={"show_default": True})
+@_folder
+@_count
+@_seed
+def clips(folder: Path, count: int, seed: int | None) -> None:
+    """Make synthetic clips of skeletons for the action track, in a folder for each of six motions."""
+    from curation.clips import write_clip_split
+
+    _draw(write_clip_split, folder, count, seed, "clips")
+
+
+@split.command(context_settings={"show_default": True})
+@_folder
+@_seed
+@click.option("--motion", default="falling", help="Or walking, standing, kicking, standup or fallen.")
+def film(folder: Path, seed: int | None, motion: str) -> None:
+    """Draw 30 synthetic frames of one robot's motion, for `torsobench baseline falls`."""
+    from curation.clips import write_film
+
+    _draw(partial(write_film, motion=motion), folder, 30, seed, "frames")
+
+
+def _draw(
+    write: Callable[..., Path], folder: Path, count: int, seed: int | None, what: str = "images"
+) -> None:
     from rich.console import Console
     from rich.progress import Progress
-
-    from curation.synthetic import write_split
 
     if seed is None:
         seed = secrets.randbits(96)
@@ -52,16 +104,10 @@ def synth(
     with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
         task = progress.add_task("Drawing", total=count)
         try:
-            labels_file = write_split(
-                folder,
-                count=count,
-                seed=seed,
-                size=size,
-                layout=layout,
-                on_image=lambda: progress.advance(task),
-            )
+            written = write(folder, count=count, seed=seed, on_image=lambda: progress.advance(task))
         except OSError as error:
             raise Refused(
                 f"{folder}: cannot be written ({error.strerror}). Choose another folder."
             ) from error
-    click.echo(f"Drew {count:,} synthetic images with --seed {seed}. Their labels are in {labels_file}")
+    place = "They are in" if written.is_dir() else "Their labels are in"
+    click.echo(f"Drew {count:,} synthetic {what} with --seed {seed}. {place} {written}")

@@ -1,0 +1,1 @@
+"""The ST-GCN that tells what a robot does from its skeletons."""

@@ -1,0 +1,1 @@
+"""The kick and ready networks, after B-Human's description of them."""
