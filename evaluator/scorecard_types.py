@@ -1,6 +1,6 @@
 """The shape of a scorecard, as the command line prints it and the API sends it."""
 
-from typing import Literal, TypedDict
+from typing import Literal, NotRequired, TypedDict
 
 Scores = dict[str, float | None]
 """By metric. None where there are no labels."""
@@ -40,9 +40,19 @@ class Curves(TypedDict):
     lines: dict[str, list[float]]
 
 
+class Maps(TypedDict):
+    """Coarse pictures of the image's area, with a fraction for each cell. Darker is worse."""
+
+    title: str
+    note: str
+    grids: dict[str, list[list[float | None]]]
+    """By caption, the rows from the top."""
+
+
 class Details(TypedDict):
     tables: dict[str, Table]
     curves: dict[str, Curves]
+    maps: NotRequired[dict[str, Maps]]
     hints: list[str]
 
 

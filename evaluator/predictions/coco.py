@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache, partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
@@ -83,19 +83,30 @@ def read_results(data: bytes, name: str) -> Draft:
     return draft
 
 
-def read_document(data: bytes, name: str) -> Draft:
-    """The document's own images and categories say what its ids stand for."""
+class Document(NamedTuple):
+    """A document's own images and categories say what its ids stand for."""
+
+    annotations: msgspec.Raw
+    image_names: dict[Reference, Reference]
+    class_names: dict[Reference, Reference]
+    image_sizes: dict[Reference, tuple[float, float]]
+
+
+def open_document(data: bytes, name: str) -> Document:
     document = decode_json(data, _Document, name)
     images = _by_id(document.images, _Image, name, "image")
     image_names = {key: image.file_name or key for key, image in images.items()}
     class_names = {
         key: entry.name for key, entry in _by_id(document.categories, _Category, name, "category").items()
     }
+    sizes = {image_names[key]: (image.width or 0, image.height or 0) for key, image in images.items()}
+    return Document(document.annotations, image_names, class_names, sizes)
+
+
+def read_document(data: bytes, name: str) -> Draft:
     draft = Draft(name)
-    draft.image_sizes = {
-        image_names[key]: (image.width or 0, image.height or 0) for key, image in images.items()
-    }
-    for batch in _batches(document.annotations, name, "annotation"):
+    annotations, image_names, class_names, draft.image_sizes = open_document(data, name)
+    for batch in _batches(annotations, name, "annotation"):
         if image_names:
             batch.images = _translated(batch.images, image_names, batch.place, "images")
         if class_names:

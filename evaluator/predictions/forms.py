@@ -18,7 +18,7 @@ from evaluator.predictions.detection_table import (
 )
 from evaluator.predictions.draft import Draft
 from evaluator.predictions.image_names import names_an_image
-from evaluator.predictions.unpacking import Member
+from evaluator.predictions.unpacking import Entry, Member
 from evaluator.predictions.yolo_text import read_darknet_valid, read_yolo_text, text_stem
 from evaluator.splits.split import Catalogue
 from evaluator.text import encoding_of, printable
@@ -54,7 +54,7 @@ def read_draft(members: Sequence[Member], name: str, catalogue: Catalogue) -> tu
     certain = [candidate for candidate in candidates if candidate.certain]
     if len(certain) > 1:
         raise Refused(
-            f"{name} holds several sets of predictions: {_paths([each.members[0] for each in certain])}. "
+            f"{name} holds several sets of predictions: {some_paths([each.members[0] for each in certain])}. "
             "Send just one."
         )
     if not candidates:
@@ -62,7 +62,7 @@ def read_draft(members: Sequence[Member], name: str, catalogue: Catalogue) -> tu
     chosen = (certain or candidates)[0]
     used = {id(member) for member in chosen.members}
     unused = [member for member in members if id(member) not in used and member.data]
-    return chosen.read(), [f"These files were not read: {_paths(unused)}."] if unused else []
+    return chosen.read(), [f"These files were not read: {some_paths(unused)}."] if unused else []
 
 
 def as_utf8(member: Member) -> Member:
@@ -161,9 +161,11 @@ def _nothing_found(members: Sequence[Member], name: str) -> Refused:
         return Refused(
             f"{members[0].name} is in no form that we know, or is a table without a header. {_FORMS}"
         )
-    return Refused(f"{name} holds no predictions{f', only {_paths(members)}' if members else ''}. {_FORMS}")
+    return Refused(
+        f"{name} holds no predictions{f', only {some_paths(members)}' if members else ''}. {_FORMS}"
+    )
 
 
-def _paths(members: Sequence[Member]) -> str:
+def some_paths(members: Sequence[Member | Entry]) -> str:
     shown = ", ".join(printable(member.path, 80) for member in members[:3])
     return shown + (f" and {len(members) - 3:,} more" if len(members) > 3 else "")

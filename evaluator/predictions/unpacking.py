@@ -43,26 +43,28 @@ class Member(NamedTuple):
     data: bytes
 
 
-class _Entry(NamedTuple):
+class Entry(NamedTuple):
+    """A file that is not read yet."""
+
     path: str
     size: int
     read: Callable[[], bytes]
 
+    @property
+    def suffix(self) -> str:
+        return f".{self.path.rpartition('.')[2].lower()}"
+
 
 def unpack(upload: Upload, skip_suffixes: Collection[str] = ()) -> Iterator[Member]:
     """Yields one file at a time, in order of path, leaving out litter and those with a given suffix."""
-    with _opened(upload) as content:
+    with opened(upload) as content:
         if isinstance(content, bytes):
             yield Member(upload.name.removesuffix(".gz"), upload.name, content)
             return
-        entries = [
-            entry
-            for entry in content
-            if not is_litter(entry.path) and f".{entry.path.rpartition('.')[2].lower()}" not in skip_suffixes
-        ]
+        entries = [entry for entry in content if entry.suffix not in skip_suffixes]
         room = MAX_UNPACKED_BYTES - sum(entry.size for entry in entries)
-        _check_room(room, upload.name)
-        for path, size, read in sorted(entries, key=lambda entry: entry.path):
+        check_room(room, upload.name)
+        for path, size, read in entries:
             name, data = f"{upload.name}: {printable(path)}", read()
             if data.startswith(_GZIP):
                 path, data = path.removesuffix(".gz"), _gunzip(io.BytesIO(data), room + size, upload.name)
@@ -105,25 +107,30 @@ def open_zip(path: Path, name: str) -> zipfile.ZipFile:
 
 
 @contextmanager
-def _opened(upload: Upload) -> Iterator[bytes | Sequence[_Entry]]:
+def opened(upload: Upload) -> Iterator[bytes | Sequence[Entry]]:
+    """A single file's content, or else the files inside, in order of path and without litter."""
     path, name = upload.path, upload.name
     try:
         if path.is_dir():
             files = folder_files(path, name)
-            yield [_Entry(relative, file.stat().st_size, file.read_bytes) for relative, file in files]
+            yield [Entry(relative, file.stat().st_size, file.read_bytes) for relative, file in files]
             return
         with path.open("rb") as file:
             head = file.peek()
             content = None if head.startswith(_ZIP) else _single_file(file, head, name)
         if content is None:
             with open_zip(path, name) as archive:
-                yield _zip_entries(archive, name)
+                yield _tidied(_zip_entries(archive, name))
         else:
-            yield _tar_entries(content, name) if content[257:262] == b"ustar" else content
+            yield _tidied(_tar_entries(content, name)) if content[257:262] == b"ustar" else content
     except _DAMAGE:
         raise _damaged(name) from None
     except (FileNotFoundError, PermissionError) as error:
         raise _unreadable(name, error) from None
+
+
+def _tidied(entries: list[Entry]) -> list[Entry]:
+    return sorted((entry for entry in entries if not is_litter(entry.path)), key=lambda entry: entry.path)
 
 
 def _single_file(file: io.BufferedReader, head: bytes, name: str) -> bytes:
@@ -131,9 +138,9 @@ def _single_file(file: io.BufferedReader, head: bytes, name: str) -> bytes:
         data = _gunzip(file, MAX_UNPACKED_BYTES, name)
     else:
         size = os.fstat(file.fileno()).st_size
-        _check_room(MAX_UNPACKED_BYTES - size, name)
+        check_room(MAX_UNPACKED_BYTES - size, name)
         data = file.read(size or MAX_UNPACKED_BYTES + 1)  # A pipe has no size.
-        _check_room(MAX_UNPACKED_BYTES - len(data), name)
+        check_room(MAX_UNPACKED_BYTES - len(data), name)
     if data.startswith((_GZIP, *_ZIP, *_OTHER_ARCHIVES)):
         raise Refused(f"{name} is packed twice, or in a way that we do not read. Use zip, gzip or tar.gz.")
     return data
@@ -144,11 +151,11 @@ def _gunzip(file: io.BufferedIOBase, room: int, name: str) -> bytes:
     with gzip.GzipFile(fileobj=file) as packed:
         while block := packed.read(MEGABYTE):
             unpacked.write(block)
-            _check_room(room - unpacked.tell(), name)
+            check_room(room - unpacked.tell(), name)
     return unpacked.getvalue()
 
 
-def _zip_entries(archive: zipfile.ZipFile, name: str) -> list[_Entry]:
+def _zip_entries(archive: zipfile.ZipFile, name: str) -> list[Entry]:
     def read(info: zipfile.ZipInfo) -> bytes:
         if info.flag_bits & 1:
             raise Refused(f"{name} is protected by a password. Pack it without one.")
@@ -164,13 +171,13 @@ def _zip_entries(archive: zipfile.ZipFile, name: str) -> list[_Entry]:
     if "xl/workbook.xml" in archive.NameToInfo or "META-INF/manifest.xml" in archive.NameToInfo:
         raise Refused(f"{name} is a spreadsheet. Save it as CSV.")
     return [
-        _Entry(path, info.file_size, partial(read, info))
+        Entry(path, info.file_size, partial(read, info))
         for info in archive.infolist()
         if not (path := info.filename.replace("\\", "/")).endswith("/")
     ]
 
 
-def _tar_entries(data: bytes, name: str) -> list[_Entry]:
+def _tar_entries(data: bytes, name: str) -> list[Entry]:
     def read(info: tarfile.TarInfo) -> bytes:
         return data[info.offset_data : info.offset_data + info.size]
 
@@ -181,7 +188,7 @@ def _tar_entries(data: bytes, name: str) -> list[_Entry]:
             if info.size < 0 or info.issparse():
                 raise _damaged(name)
             if info.isfile():
-                entries.append(_Entry(info.name, info.size, partial(read, info)))
+                entries.append(Entry(info.name, info.size, partial(read, info)))
             elif not info.isdir() and info.name.endswith(".txt"):
                 raise Refused(f"{name}: {printable(info.name)} is a link. Pack the file itself.")
         # tarfile stops without a word where a header is missing or broken.
@@ -190,7 +197,7 @@ def _tar_entries(data: bytes, name: str) -> list[_Entry]:
     return entries
 
 
-def _check_room(room: int, name: str) -> None:
+def check_room(room: int, name: str) -> None:
     if room < 0:
         raise Refused(
             f"{name} is over the limit of {MAX_UNPACKED_BYTES // MEGABYTE} MB once unpacked. "

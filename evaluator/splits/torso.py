@@ -1,15 +1,15 @@
 """TORSO-21's annotations.yaml, of reality and of simulation."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import msgspec
 
 from evaluator.errors import Refused
 from evaluator.splits.image_entries import Id, ImageEntry, Side, tabulate_images
-from evaluator.splits.label_files import as_record
+from evaluator.splits.label_files import Record, as_record
 from evaluator.splits.object_labels import Label, label_columns
-from evaluator.splits.split import Split
+from evaluator.splits.split import Images, Split
 from evaluator.splits.torso_classes import OTHER_NAMES, REALITY_CLASSES, SIMULATION_CLASSES, UNSCORED_TYPES
 from evaluator.splits.torso_geometry import Point, outline_of
 
@@ -30,20 +30,26 @@ class _Annotation(msgspec.Struct):
         return self.type.strip().casefold()
 
 
-class _Image(msgspec.Struct):
+class _Image(msgspec.Struct, kw_only=True):
     width: Side
     height: Side
-    annotations: list[_Annotation] | None
     id: Id | None = None
     metadata: dict[Any, Any] | None = None
 
 
+class _LabelledImage(_Image, kw_only=True):
+    annotations: list[_Annotation] | None
+
+
+def torso_images(listed: Mapping[Any, Any]) -> Images:
+    """The images alone, whatever their annotations are."""
+    return _tabulate(_records(listed, _Image))[0]
+
+
 def torso_split(listed: Mapping[Any, Any], track: str) -> Split:
     """`listed` is what the file has under `images`."""
-    records = [(str(name), as_record(entry, _Image, f"image {name!r}")) for name, entry in listed.items()]
-    images, rows = tabulate_images(
-        [ImageEntry(name, image.id, image.width, image.height, image.metadata) for name, image in records]
-    )
+    records = _records(listed, _LabelledImage)
+    images, rows = _tabulate(records)
     labels = []
     kinds = set()
     for (name, image), row in zip(records, rows, strict=True):
@@ -57,6 +63,16 @@ def torso_split(listed: Mapping[Any, Any], track: str) -> Split:
     is_simulation = any(_CLASS_ROWS.get(kind, 0) >= len(REALITY_CLASSES) for kind in kinds)
     return Split(
         track, images, SIMULATION_CLASSES if is_simulation else REALITY_CLASSES, label_columns(labels)
+    )
+
+
+def _records(listed: Mapping[Any, Any], kind: type[Record]) -> list[tuple[str, Record]]:
+    return [(str(name), as_record(entry, kind, f"image {name!r}")) for name, entry in listed.items()]
+
+
+def _tabulate(records: Sequence[tuple[str, _Image]]) -> tuple[Images, list[int]]:
+    return tabulate_images(
+        [ImageEntry(name, image.id, image.width, image.height, image.metadata) for name, image in records]
     )
 
 

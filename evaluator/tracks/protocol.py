@@ -49,7 +49,7 @@ BLANK_CANVAS = (720, 240)
 class Shape(NamedTuple):
     """Something to draw over an image, in pixels. A box and an ellipse are given by two corners."""
 
-    kind: Literal["box", "ellipse", "polygon", "point", "line"]
+    kind: Literal["box", "ellipse", "polygon", "point", "line", "mask"]
     points: Sequence[tuple[float, float]]
     class_name: str
     source: Literal["label", "prediction"]
@@ -57,6 +57,8 @@ class Shape(NamedTuple):
     """Such as "found", "missed" or "duplicate"."""
     correct: bool
     score: float | None = None
+    stencil: str = ""
+    """Of a mask: a PNG in base64 that fills the box between its two points, and is white where it applies."""
 
 
 class Predictions(Protocol):

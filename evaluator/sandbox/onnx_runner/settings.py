@@ -17,7 +17,9 @@ Side = Annotated[int, msgspec.Meta(ge=1, le=4096)]
 Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
 Finite = Annotated[float, msgspec.Meta(ge=-1e9, le=1e9)]
 Divisor = Annotated[float, msgspec.Meta(ge=1e-9, le=1e9)]
-OutputForm = Literal["boxes", "end-to-end", "ultralytics", "yolov5", "yoeo", "logits", "probabilities"]
+OutputForm = Literal[
+    "boxes", "end-to-end", "ultralytics", "yolov5", "yoeo", "logits", "probabilities", "labels"
+]
 BoxFormat = Literal["xyxy", "yxyx", "xywh", "cxcywh"]
 
 
