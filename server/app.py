@@ -10,9 +10,12 @@ from server.accounts import views as accounts_views
 from server.competition import api as competition_api
 from server.competition import views as competition_views
 from server.leaderboard import api as leaderboard_api
+from server.leaderboard import replay
 from server.leaderboard import views as leaderboard_views
 from server.operations import health, logs
 from server.organizer import views as organizer_views
+from server.reports import api as reports_api
+from server.reports import views as reports_views
 from server.site import Site
 from server.submissions import api as submissions_api
 from server.submissions import overlay_views
@@ -28,10 +31,12 @@ BLUEPRINTS = (
     leaderboard_views.pages,
     submissions_views.pages,
     overlay_views.pages,
+    reports_views.pages,
     guides.pages,
     competition_api.api,
     leaderboard_api.api,
     submissions_api.api,
+    reports_api.api,
 )
 
 
@@ -55,5 +60,6 @@ def create_app(site: Site) -> Flask:
         """This document."""
         return web.json_response(openapi.document(app))
 
+    replay.register(app, site)
     security.register(app, site.settings)
     return app
