@@ -35,6 +35,7 @@ class Network(NamedTuple):
 NETWORKS = {
     "kick": Network("gesture", "reference_models.gesture.recipes:KICK", "kick"),
     "ready": Network("gesture", "reference_models.gesture.recipes:READY", "ready"),
+    "segmenter": Network("segmentation", "reference_models.segmentation.recipe:RECIPE"),
     "st-gcn": Network("action", "reference_models.action.recipe:RECIPE"),
 }
 

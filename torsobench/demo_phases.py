@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
+from curation.simulated_masks import simulate_masks
 from curation.simulated_predictions import simulate
 from curation.synthetic import write_split
 
@@ -35,6 +36,13 @@ daily_limit = 50
 [phases.warm-up]
 title = "Warm-up"
 description = "The labels are open here, so each entry shows its worst images with the boxes drawn on them."
+split = "open"
+publish_images = true
+
+[phases.segmentation]
+title = "Field and lines"
+description = "Mark each pixel as background, field or lines, and send a zip of masks."
+track = "segmentation"
 split = "open"
 publish_images = true
 
@@ -79,7 +87,12 @@ def _detections(split: Path, skill: float, seed: int) -> bytes:
     return json.dumps(simulate(split / "annotations.yaml", skill=skill, seed=seed)).encode()
 
 
+def _masks(split: Path, skill: float, seed: int) -> bytes:
+    return simulate_masks(split, skill=skill, seed=seed)
+
+
 EXAMPLES = (
     Examples("detection", "hidden", "predictions.json", _detections),
     Examples("warm-up", "open", "predictions.json", _detections),
+    Examples("segmentation", "open", "masks.zip", _masks),
 )

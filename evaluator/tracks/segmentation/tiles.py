@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evaluator.compiled import kernel
-from evaluator.tracks.segmentation.values import LabelMap
+from evaluator.tracks.segmentation.values import FIELD, LINES, LabelMap
 
 Packed = NDArray[np.uint64]
 Counts = NDArray[np.int64]
@@ -62,6 +62,12 @@ def unpack_mask(packed: Packed, width: int, height: int) -> NDArray[np.bool_]:
     bands, stride = (height + 7) // 8, (width + 7) // 8 * 8
     columns = planes[:, : bands * stride].reshape(2, bands, stride)
     return np.unpackbits(columns, axis=1, bitorder="little")[:, :height, :width].view(bool)
+
+
+def unpack_values(packed: Packed, width: int, height: int) -> LabelMap:
+    field, lines = unpack_mask(packed, width, height).view(np.uint8)
+    values: LabelMap = FIELD * field - (FIELD - LINES) * lines
+    return values
 
 
 @functools.lru_cache(maxsize=64)

@@ -1,0 +1,1 @@
+"""A small network for the field and its lines."""
