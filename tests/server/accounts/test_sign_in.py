@@ -4,14 +4,24 @@ import pytest
 
 from server.accounts import credentials, logins, users
 from server.errors import Denied
-from tests.support.people import PASSWORD, Browser, add_user, member, problem_in, secret_in, with_token
+from tests.support.people import (
+    PASSWORD,
+    QUICK_HASH,
+    Browser,
+    add_user,
+    member,
+    problem_in,
+    secret_in,
+    with_token,
+)
 
 COOKIE = "torsobench_session"
 NEW = "staple of the stable"
 
 
 @pytest.fixture
-def falcons(cup):
+def falcons(cup, monkeypatch):
+    monkeypatch.setattr(credentials, "HASH_METHOD", QUICK_HASH)
     cup.apply()
     return cup.add_team()
 

@@ -53,6 +53,7 @@ def test_disqualifying_reinstating_and_retrying(season):
     assert [action for _, action, _ in acts(cup.site)[-2:]] == ["reinstated", "retried"]
 
 
+@pytest.mark.slow
 def test_a_rescore_shows_its_progress_and_what_holds_it_up(season):
     cup, olga = season.cup, season.olga
     season.close()
@@ -104,6 +105,7 @@ def test_a_release_is_for_one_entry_and_its_own_team(season):
 
 
 @pytest.mark.parametrize("split", ["hidden", "copy"])
+@pytest.mark.slow
 def test_a_release_waits_for_every_phase_on_the_same_images(cup, travel, split):
     rules = RULES.replace("splits.shown", 'splits.copy.path = "hidden"\nsplits.shown')
     season = Season(cup, travel, f'{rules}[phases.other]\nsplit = "{split}"\n{MODELS_ONLY}')

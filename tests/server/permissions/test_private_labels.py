@@ -1,6 +1,8 @@
 import difflib
 import re
 
+import pytest
+
 from server.competition import loaded
 from server.competition.services import find_phase
 from tests.support.labels import write_labels
@@ -72,6 +74,7 @@ def test_changing_only_private_labels_changes_nothing_for_teams_before_the_revea
     assert [key for key, text in before.items() if "secret-0-" in text] == []
 
 
+@pytest.mark.slow
 def test_a_change_of_public_labels_would_be_noticed(cup, travel):
     season = Season(cup, travel)
     cup.work()

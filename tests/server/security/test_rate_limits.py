@@ -14,8 +14,7 @@ def falcons(cup, monkeypatch):
     monkeypatch.setattr(credentials, "HASH_METHOD", QUICK_HASH)
     credentials._decoy_hash.cache_clear()
     cup.apply()
-    yield cup.add_team()
-    credentials._decoy_hash.cache_clear()
+    return cup.add_team()
 
 
 def guess(browser, name, times=1, **options):
@@ -75,6 +74,7 @@ def test_a_session_is_no_way_to_guess_its_password(cup, falcons):
     assert [ada.post("/password", **form).status_code for _ in range(11)] == [403] * 10 + [429]
 
 
+@pytest.mark.slow
 def test_a_script_can_upload_200_times_in_a_row(falcons):
     assert {falcons.upload([]).status_code for _ in range(200)} == {202}
 
