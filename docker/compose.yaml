@@ -54,10 +54,10 @@ services:
       timeout: 10s
       start_period: 1m
 
-  # It has no engine, so without the model worker it tells teams that models cannot be run.
+  # It has no engine. Unless the model worker is switched on, it tells teams that models cannot be run.
   worker:
     <<: *worker
-    command: [worker]
+    command: worker ${COMPOSE_PROFILES:+--predictions}
     volumes:
       - data:/data
       - cache:/cache

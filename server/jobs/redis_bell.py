@@ -75,7 +75,7 @@ class RedisBell:
 
     def relay_ends(self, hear: Callable[[str], None], closing: threading.Event) -> None:
         while not closing.is_set():
-            with self._trying(closing), self.connection.pubsub(ignore_subscribe_messages=True) as channel:  # type: ignore[no-untyped-call]
+            with self._trying(closing), self.connection.pubsub(ignore_subscribe_messages=True) as channel:
                 channel.subscribe(self._channel)
                 while not closing.is_set():
                     if message := channel.get_message(timeout=1):

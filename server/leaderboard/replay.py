@@ -43,7 +43,7 @@ class Answer:
 
 
 def register(app: Flask, site: Site) -> None:
-    app.wsgi_app = Replay(app.wsgi_app, site)  # type: ignore[method-assign,assignment]
+    app.wsgi_app = Replay(app.wsgi_app, site)  # type: ignore[method-assign]
 
 
 class Replay:

@@ -14,12 +14,12 @@ from server.settings import Settings
 from server.site import Site
 from server.submissions.models import Submission
 from tests.support.command import torsobench
-from tests.support.labels import predict
+from tests.support.labels import make_labels, predict, write_labels
 from tests.support.live import environment_of, eventually
 from tests.support.reports import QUALIFYING, close_and_reveal
 from tests.support.server import Cup, TeamClient
 
-BUSY_PHASE = '\n[phases.busy]\nsplit = "hidden"\ndaily_limit = 1000\n'
+BUSY_PHASE = '\n[splits.other]\npath = "other"\n[phases.busy]\nsplit = "other"\ndaily_limit = 1000\n'
 
 
 def admin(settings, *arguments):
@@ -54,6 +54,7 @@ def backup(cup, labels):
 
 
 def test_a_backup_under_load_restores_to_the_same_boards_and_reports(cup, labels, travel, elsewhere):
+    other = write_labels(cup.folder / "other", make_labels(seed=1))
     cup.apply(QUALIFYING + BUSY_PHASE)
     teams = [cup.add_team(name) for name in ("Falcons", "Örnar 隼", "Snails")]
     for seed, team in enumerate(teams):
@@ -65,7 +66,7 @@ def test_a_backup_under_load_restores_to_the_same_boards_and_reports(cup, labels
 
     def keep_busy():
         for seed in itertools.takewhile(lambda _: not done.is_set(), itertools.count()):
-            submission = teams[0].submit(predict(labels, seed=seed), "busy")
+            submission = teams[0].submit(predict(other, seed=seed), "busy")
             scores[submission["id"]] = submission["scores"]
 
     with ThreadPoolExecutor() as pool:
