@@ -1,7 +1,7 @@
 """COCO results, as pycocotools and Ultralytics write them, and whole COCO documents."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
@@ -25,6 +25,7 @@ _SYNONYMS = {
     "category_id": fields.CLASS_ID,
     "category_name": fields.CLASS_NAME,
     "bbox": ("bbox", "box"),
+    "keypoints": ("keypoints", "kpts"),
     "score": fields.SCORE,
     "point": ("point",),
     "polygon": ("polygon",),
@@ -44,13 +45,18 @@ class _PlainResult(msgspec.Struct, gc=False, forbid_unknown_fields=True):
     score: float
 
 
-class _Result(msgspec.Struct, gc=False):
+class Entry(msgspec.Struct, gc=False):
+    """What every kind of result has."""
+
     image_id: Reference | None = None
     file_name: Reference | None = None
     category_id: Reference | None = None
     category_name: Reference | None = None
-    bbox: _Box | None = None
     score: float | None = None
+
+
+class _Result(Entry):
+    bbox: _Box | None = None
     point: Point | None = None
     polygon: list[Point | float] | None = None
 
@@ -76,9 +82,13 @@ class _Document(msgspec.Struct):
 _decode_plain = msgspec.json.Decoder(list[_PlainResult]).decode
 
 
-def read_results(data: bytes, name: str) -> Draft:
-    draft = Draft(name)
-    for batch in _batches(data, name, "entry"):
+Entries = Callable[[bytes | msgspec.Raw, str, str], Iterator[Batch]]
+"""Reads a JSON list. It is given the file's name, and what messages call an entry."""
+
+
+def read_results(data: bytes, name: str, entries: Entries | None = None, coordinates: int = 4) -> Draft:
+    draft = Draft(name, coordinates=coordinates)
+    for batch in (entries or _batches)(data, name, "entry"):
         draft.add(batch)
     return draft
 
@@ -103,10 +113,10 @@ def open_document(data: bytes, name: str) -> Document:
     return Document(document.annotations, image_names, class_names, sizes)
 
 
-def read_document(data: bytes, name: str) -> Draft:
-    draft = Draft(name)
+def read_document(data: bytes, name: str, entries: Entries | None = None, coordinates: int = 4) -> Draft:
+    draft = Draft(name, coordinates=coordinates)
     annotations, image_names, class_names, draft.image_sizes = open_document(data, name)
-    for batch in _batches(annotations, name, "annotation"):
+    for batch in (entries or _batches)(annotations, name, "annotation"):
         if image_names:
             batch.images = _translated(batch.images, image_names, batch.place, "images")
         if class_names:
@@ -117,7 +127,7 @@ def read_document(data: bytes, name: str) -> Draft:
 
 def _batches(data: bytes | msgspec.Raw, name: str, entry: str) -> Iterator[Batch]:
     for count, results in decode_list(data, _PieceDecoder(), name, entry):
-        place = partial(_place, name, entry, count)
+        place = partial(entry_place, name, entry, count)
         if isinstance(results, np.ndarray):
             ids = results[:, :2].T.astype(np.int64, order="C")
             yield Batch(ids[0], ids[1], results[:, 2:6], results[:, 6], place)
@@ -139,8 +149,7 @@ class _PieceDecoder:
                     return numbers
             except msgspec.ValidationError:
                 pass
-            keys = fields.match_fields((key.decode() for key in _KEY.findall(piece, 0, 4096)), _SYNONYMS)
-            self._decode_any = _decoder_with_keys(tuple(keys.items()))
+            self._decode_any = decoder_for(piece, _Result)
         return self._decode_any(piece)
 
 
@@ -148,23 +157,42 @@ def _are_whole(numbers: NDArray[np.float64]) -> bool:
     return bool(np.abs(numbers).max(initial=0) < 2**53 and (numbers == np.floor(numbers)).all())
 
 
+def decoder_for(piece: bytes, schema: type[Entry]) -> Callable[[bytes], list[Any]]:
+    """For lists whose entries name their keys as the first in this piece do."""
+    keys = fields.match_fields((key.decode() for key in _KEY.findall(piece, 0, 4096)), _SYNONYMS)
+    return _decoder_with_keys(schema, tuple(keys.items()))
+
+
 @lru_cache(maxsize=16)
-def _decoder_with_keys(keys: tuple[tuple[str, str], ...]) -> Callable[[bytes], list[_Result]]:
-    declared = [(field.name, field.type, None) for field in msgspec.structs.fields(_Result)]
+def _decoder_with_keys(
+    schema: type[Entry], keys: tuple[tuple[str, str], ...]
+) -> Callable[[bytes], list[Any]]:
+    declared = [(field.name, field.type, None) for field in msgspec.structs.fields(schema)]
     renamed: Any = msgspec.defstruct("Result", declared, rename=dict(keys), gc=False)
     return msgspec.json.Decoder(list[renamed], strict=False).decode
 
 
-def _batch(results: list[_Result], place: Place) -> Batch:
-    """A name wins over a number."""
-    images: list[Any] = [result.file_name or result.image_id for result in results]
-    classes: list[Any] = [
+def references_of(results: Sequence[Entry]) -> tuple[list[Any], list[Any]]:
+    """Each one's image and class, or None. A name wins over a number."""
+    images = [result.file_name or result.image_id for result in results]
+    classes = [
         result.category_id
         if result.category_name is None
         or (type(result.category_name) is int and result.category_id is not None)
         else result.category_name
         for result in results
     ]
+    return images, classes
+
+
+def require(columns: Mapping[str, list[Any]], place: Place, example: str) -> None:
+    for key, column in columns.items():
+        if not all(column) and None in column:
+            raise Refused(f"{place(column.index(None))}: there is no {key}. Write each as {example}.")
+
+
+def _batch(results: list[_Result], place: Place) -> Batch:
+    images, classes = references_of(results)
     boxes: list[Any] = [result.bbox for result in results]
     outlines = {
         position: [result.point] if result.point else _polygon(result.polygon or [], place, position)
@@ -173,9 +201,7 @@ def _batch(results: list[_Result], place: Place) -> Batch:
     }
     for position in outlines:
         boxes[position] = _NO_BOX
-    for column, key in ((images, "image_id"), (classes, "category_id"), (boxes, "bbox")):
-        if not all(column) and None in column:
-            raise Refused(f"{place(column.index(None))}: there is no {key}. Write each as {_EXAMPLE}.")
+    require({"image_id": images, "category_id": classes, "bbox": boxes}, place, _EXAMPLE)
     scores = score_column([result.score for result in results])
     return Batch(images, classes, packed_floats(boxes, _NO_BOX), scores, place, outlines)
 
@@ -198,7 +224,9 @@ def _by_id(data: msgspec.Raw, schema: Any, name: str, entry: str) -> dict[Refere
     ):
         for position, item in enumerate(entries):
             if found.setdefault(item.id, item) != item:
-                raise Refused(f"{_place(name, entry, count, position)}: its id is taken. Give each its own.")
+                raise Refused(
+                    f"{entry_place(name, entry, count, position)}: its id is taken. Give each its own."
+                )
         if len(found) > MAX_DISTINCT_NAMES:
             raise Refused(f"{name} lists over {MAX_DISTINCT_NAMES:,} of `{entry}`. Keep only the split's.")
     return found
@@ -216,5 +244,5 @@ def _translated(
     return [names.get(reference, reference) for reference in sent]
 
 
-def _place(name: str, entry: str, count: int, position: int) -> str:
+def entry_place(name: str, entry: str, count: int, position: int) -> str:
     return f"{name}, {entry} {count + position + 1:,}"

@@ -12,13 +12,16 @@ from evaluator.predictions.references import Reference, as_number
 from evaluator.predictions.table import Header, Rows, find_header, read_table
 from evaluator.text import printable
 
-_SYNONYMS = {
+SHARED_COLUMNS: fields.Synonyms = {
     "image": fields.IMAGE_NAME,
     "image_id": fields.IMAGE_ID,
     "class": [synonym for synonym in fields.CLASS_NAME if synonym != "name"],
     "name": ("name",),  # YOLOv5's tables have a number under `class` and its name here.
     "class_id": fields.CLASS_ID,
     "score": fields.SCORE,
+}
+_SYNONYMS = {
+    **SHARED_COLUMNS,
     "x": ("xmin", "x1", "left", "x", "bboxx"),
     "y": ("ymin", "y1", "top", "y", "bboxy"),
     "width": ("bboxwidth", "bboxw", "w", "width"),
@@ -42,8 +45,12 @@ def detection_header(data: bytes) -> Header | None:
 def missing_columns(header: Header) -> list[str]:
     found = header.columns.keys()
     box = [] if _box_fields(header) else [field for field in _SIZED if field not in found]
+    return missing_references(header) + box
+
+
+def missing_references(header: Header) -> list[str]:
     either = {"image": {"image", "image_id"}, "class": {"class", "class_id", "name"}}
-    return [field for field, options in either.items() if not options & found] + box
+    return [field for field, options in either.items() if not options & header.columns.keys()]
 
 
 def read_detection_table(data: bytes, name: str, header: Header) -> Draft:
@@ -54,7 +61,7 @@ def read_detection_table(data: bytes, name: str, header: Header) -> Draft:
         )
     draft = Draft(name)
     for rows in read_table(data, name, header):
-        draft.add(_batch(_with_detections(rows, header), _box_fields(header)))
+        draft.add(_batch(with_objects(rows, _box_fields(header)), _box_fields(header)))
     return draft
 
 
@@ -62,11 +69,9 @@ def _box_fields(header: Header) -> tuple[str, ...]:
     return next((form for form in (_CORNERS, _SIZED, _CENTRED) if set(form) <= header.columns.keys()), ())
 
 
-def _with_detections(rows: Rows, header: Header) -> Rows:
+def with_objects(rows: Rows, coordinates: Sequence[str]) -> Rows:
     """A row with nothing but an image says that nothing was found there."""
-    telling = [
-        rows.cells[field] for field in (*_box_fields(header)[:2], "class", "score") if field in rows.cells
-    ]
+    telling = [rows.cells[field] for field in (*coordinates[:2], "class", "score") if field in rows.cells]
     if all(telling[0]):
         return rows
     kept = [position for position, cells in enumerate(zip(*telling, strict=True)) if any(cells)]
@@ -88,10 +93,10 @@ def _batch(rows: Rows, box_fields: tuple[str, ...]) -> Batch:
     elif box_fields == _CENTRED:
         boxes[:, :2] -= boxes[:, 2:] / 2
     scores = rows.numbers("score") if any(rows.cells.get("score", ())) else None
-    return Batch(_images(rows), _classes(rows), boxes, scores, rows.place, outlines)
+    return Batch(image_references(rows), class_references(rows), boxes, scores, rows.place, outlines)
 
 
-def _images(rows: Rows) -> Sequence[Reference]:
+def image_references(rows: Rows) -> Sequence[Reference]:
     if "image" in rows.cells:
         return _filled(rows, "image")
     cells = _filled(rows, "image_id")
@@ -100,7 +105,7 @@ def _images(rows: Rows) -> Sequence[Reference]:
     return [cell if (number := ids.get(cell)) is None else number for cell in cells]
 
 
-def _classes(rows: Rows) -> Sequence[str]:
+def class_references(rows: Rows) -> Sequence[str]:
     """Of several columns, one with names wins."""
     present = [field for field in ("class", "name", "class_id") if field in rows.cells]
     named = (field for field in present if any(as_number(cell) is None for cell in rows.cells[field][:1]))

@@ -24,7 +24,7 @@ class Batch:
     images: References
     classes: References
     boxes: NDArray[np.float64]
-    """x, y, width and height. Left unread where there is an outline."""
+    """x, y, width and height. Left unread where there is an outline. For poses, x and y of each keypoint."""
     scores: NDArray[np.float64] | None
     """NaN for each that is missing, or None if all are."""
     place: Place
@@ -39,6 +39,7 @@ class Draft:
         boxes: Literal["pixels", "centred fractions"] = "pixels",
         classes_from_zero: bool = False,
         names_cut_at_dot: bool = False,
+        coordinates: int = 4,
     ) -> None:
         self.name = name
         self.box_form = boxes
@@ -50,7 +51,7 @@ class Draft:
         """The width and height that the file claims for an image."""
         self.count = 0
         self.has_scores = False
-        self.boxes = [np.empty((0, 4))]
+        self.boxes = [np.empty((0, coordinates))]
         self.scores = [np.empty(0)]
         self.points = [np.empty(0, np.intp)]
         self.polygon_owners = [np.empty(0, np.intp)]
@@ -96,5 +97,5 @@ def check_detection_count(count: int, name: str) -> None:
     if count > MAX_DETECTIONS:
         raise Refused(
             f"{name} holds more than the limit of {MAX_DETECTIONS // 10**6} million detections. "
-            "Only the best 100 per image and class count for AP, so leave out those with very low scores."
+            "Only the best of each image and class count for AP, so leave out those with very low scores."
         )

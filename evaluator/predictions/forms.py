@@ -35,12 +35,14 @@ _JSON_BELOW_TEXT = re.compile(rb'\n[\[{]\s*[{"]')
 _TORSO_JSON = re.compile(rb"""["']?images["']?\s*:\s*\{""")
 _TORSO_YAML = re.compile(rb"""^["']?images["']?[ \t]*:[ \t]*(?:[\r\n{#&]|$)""", re.MULTILINE)
 _NUMBER = rb"[ \t]+[-+.,\d]\S{0,40}"
-_YOLO_LINE = re.compile(rb"\s*\d\S{0,40}(?:%b){4}" % _NUMBER)
+YOLO_LINE = re.compile(rb"\s*\d\S{0,40}(?:%b){4}" % _NUMBER)
 _DARKNET_LINE = re.compile(rb"\s*\S[^\n]{0,200}?(?:%b){5}[ \t]*(?:[\r\n]|$)" % _NUMBER)
 _DARKNET_PREFIX = "comp4_det_test_"
 
+Reader = Callable[[bytes, str], Draft]
 
-class _Candidate(NamedTuple):
+
+class Candidate(NamedTuple):
     members: Sequence[Member]
     read: Callable[[], Draft]
     certain: bool = True
@@ -50,7 +52,13 @@ class _Candidate(NamedTuple):
 def read_draft(members: Sequence[Member], name: str, catalogue: Catalogue) -> tuple[Draft, list[str]]:
     """The detections, and a notice of any files that were passed over."""
     members = [as_utf8(member) for member in members]
-    candidates = _candidates(members, name, catalogue)
+    return read_only_one(_candidates(members, name, catalogue), members, name, _FORMS)
+
+
+def read_only_one(
+    candidates: Sequence[Candidate], members: Sequence[Member], name: str, forms: str
+) -> tuple[Draft, list[str]]:
+    """`forms` says what to send where there is no candidate."""
     certain = [candidate for candidate in candidates if candidate.certain]
     if len(certain) > 1:
         raise Refused(
@@ -58,7 +66,7 @@ def read_draft(members: Sequence[Member], name: str, catalogue: Catalogue) -> tu
             "Send just one."
         )
     if not candidates:
-        raise _nothing_found(members, name)
+        raise _nothing_found(members, name, forms)
     chosen = (certain or candidates)[0]
     used = {id(member) for member in chosen.members}
     unused = [member for member in members if id(member) not in used and member.data]
@@ -74,7 +82,7 @@ def as_utf8(member: Member) -> Member:
     return member._replace(data=member.data.decode(encoding, errors="replace").encode())
 
 
-def _candidates(members: Sequence[Member], name: str, catalogue: Catalogue) -> list[_Candidate]:
+def _candidates(members: Sequence[Member], name: str, catalogue: Catalogue) -> list[Candidate]:
     candidates = []
     per_image: list[Member] = []
     per_class: list[tuple[Member, str]] = []
@@ -83,47 +91,50 @@ def _candidates(members: Sequence[Member], name: str, catalogue: Catalogue) -> l
         is_text = stem != member.path
         if is_text and names_an_image(stem, catalogue):
             per_image.append(member)
-        elif document := _json_document(member, head):
+        elif document := json_document(member, *_json_readers(head)):
             candidates.append(document)
         elif is_text and (class_name := _class_in_name(stem, head, catalogue)):
             per_class.append((member, class_name))
-        elif is_text and _YOLO_LINE.match(head):
+        elif is_text and YOLO_LINE.match(head):
             per_image.append(member)
         elif document := _text_document(member):
             candidates.append(document)
     if per_image:
-        candidates.append(_Candidate(per_image, partial(read_yolo_text, per_image, name, catalogue)))
+        candidates.append(Candidate(per_image, partial(read_yolo_text, per_image, name, catalogue)))
     if per_class:
         files = [member for member, _ in per_class]
-        candidates.append(_Candidate(files, partial(read_darknet_valid, per_class, name)))
+        candidates.append(Candidate(files, partial(read_darknet_valid, per_class, name)))
     return candidates
 
 
-def _json_document(member: Member, head: bytes) -> _Candidate | None:
-    data = member.data
-    is_list = bool(_JSON_LIST.match(data))
-    if not is_list and not _JSON_OBJECT.match(data):
+def _json_readers(head: bytes) -> tuple[Reader, Reader]:
+    read_list: Reader = read_darknet_json if b'"objects"' in head else read_results
+    return read_list, _read_torso if _TORSO_JSON.search(head) else read_document
+
+
+def json_document(member: Member, read_list: Reader, read_whole: Reader) -> Candidate | None:
+    """A list of entries, the same as JSON lines, or a document with `annotations`."""
+    data, head = member.data, member.data[:_HEAD_BYTES]
+    if _JSON_LIST.match(data):
+        return Candidate([member], partial(read_list, data, member.name))
+    if not _JSON_OBJECT.match(data):
         return None
-    reader: Callable[[bytes, str], Draft] = read_darknet_json if b'"objects"' in head else read_results
-    if is_list:
-        return _Candidate([member], partial(reader, data, member.name))
     if b"annotations" in data:
-        reader = _read_torso if _TORSO_JSON.search(head) else read_document
-        return _Candidate([member], partial(reader, data, member.name))
-    if _JSON_LINES.match(head) and re.search(rb'"(bbox|point|polygon|objects)"', head):
+        return Candidate([member], partial(read_whole, data, member.name))
+    if _JSON_LINES.match(head) and re.search(rb'"(bbox|point|polygon|objects|keypoints)"', head):
         entries = data.replace(b"}\n{", b"},\n{").replace(b"}\r\n{", b"},\n{")
-        return _Candidate([member], partial(reader, b"[%b]" % entries, member.name))
-    return _Candidate([member], partial(_refuse_object, member.name), certain=False)
+        return Candidate([member], partial(read_list, b"[%b]" % entries, member.name))
+    return Candidate([member], partial(_refuse_object, member.name), certain=False)
 
 
-def _text_document(member: Member) -> _Candidate | None:
+def _text_document(member: Member) -> Candidate | None:
     if b"\0" in member.data[:_HEAD_BYTES]:
         return None
     if _TORSO_YAML.search(member.data, 0, 16 * _HEAD_BYTES):
-        return _Candidate([member], partial(_read_torso, member.data, member.name))
+        return Candidate([member], partial(_read_torso, member.data, member.name))
     if header := detection_header(member.data):
         read = partial(read_detection_table, member.data, member.name, header)
-        return _Candidate([member], read, certain=not missing_columns(header))
+        return Candidate([member], read, certain=not missing_columns(header))
     return None
 
 
@@ -136,7 +147,7 @@ def _class_in_name(stem: str, head: bytes, catalogue: Catalogue) -> str | None:
         return None
     endings = (base[start:] for start in range(max(0, len(base) - 40), len(base)))
     named = (ending for ending in endings if ending[0].isalnum() and names_a_class(ending, catalogue.classes))
-    return next(named, None if _YOLO_LINE.match(head) else base)
+    return next(named, None if YOLO_LINE.match(head) else base)
 
 
 def _read_torso(data: bytes, name: str) -> Draft:
@@ -152,17 +163,17 @@ def _refuse_object(name: str) -> Draft:
     )
 
 
-def _nothing_found(members: Sequence[Member], name: str) -> Refused:
+def _nothing_found(members: Sequence[Member], name: str, forms: str) -> Refused:
     if len(members) == 1 and not re.search(rb"\S", members[0].data):
         return Refused(f"{members[0].name} is empty. To say that nothing was detected, send [].")
     if len(members) == 1 and _JSON_BELOW_TEXT.search(members[0].data, 0, _HEAD_BYTES):
         return Refused(f"{members[0].name}: there is text above the JSON, such as a comment. Remove it.")
     if len(members) == 1:
         return Refused(
-            f"{members[0].name} is in no form that we know, or is a table without a header. {_FORMS}"
+            f"{members[0].name} is in no form that we know, or is a table without a header. {forms}"
         )
     return Refused(
-        f"{name} holds no predictions{f', only {some_paths(members)}' if members else ''}. {_FORMS}"
+        f"{name} holds no predictions{f', only {some_paths(members)}' if members else ''}. {forms}"
     )
 
 

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 Record = TypeVar("Record")
 
 _FLOAT_MARK = 0xCB
+_FLOAT_BYTES = 9
 _encode = msgspec.msgpack.Encoder().encode
 
 
@@ -26,3 +27,10 @@ def packed_floats(records: Sequence[Record], zeros: Record) -> NDArray[np.float6
     for column, offset in enumerate(offsets if records else ()):
         rows[:, column] = np.ndarray(len(records), ">f8", packed, first + offset, (len(layout),))
     return rows
+
+
+def packed_lists(lists: Sequence[Sequence[float]]) -> NDArray[np.float64]:
+    """A view with a row for each list of floats. There is at least one, and all have the same length."""
+    packed, length, width = _encode(lists), len(_encode(lists[0])), len(lists[0])
+    first = len(packed) - length * (len(lists) - 1) - _FLOAT_BYTES * width + 1
+    return np.ndarray((len(lists), width), ">f8", packed, first, (length, _FLOAT_BYTES))

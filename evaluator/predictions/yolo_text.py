@@ -28,11 +28,11 @@ def text_stem(member: Member) -> str:
 
 def read_yolo_text(members: Sequence[Member], name: str, catalogue: Catalogue) -> Draft:
     """Lines of `class cx cy w h [score]`, in fractions of the image."""
-    _check_one_file_each([member for member in members if member.data], name, catalogue)
+    check_one_file_each([member for member in members if member.data], name, catalogue)
     check_line_count((member.data for member in members), name)
     draft = Draft(name, boxes="centred fractions", classes_from_zero=True)
     read_numbers = NumberReader()
-    for lines, stems, place in _batches((member, text_stem(member)) for member in members):
+    for lines, stems, place in line_batches((member, text_stem(member)) for member in members):
         table = even_columns(lines, None, 6) or even_columns(lines, None, 5)
         if not table:
             raise _uneven_lines(lines, place)
@@ -54,7 +54,7 @@ def read_darknet_valid(members: Sequence[tuple[Member, str]], name: str) -> Draf
     check_line_count((member.data for member, _ in members), name)
     draft = Draft(name, names_cut_at_dot=True)
     read_numbers = NumberReader()
-    for lines, classes, place in _batches(members):
+    for lines, classes, place in line_batches(members):
         images, *columns = even_columns(lines, None, 6) or _split_from_the_right(lines, place)
         scores, x1, y1, x2, y2 = map(read_numbers, columns, [place] * 5, _DARKNET_FIELDS)
         draft.add(Batch(images, classes, np.stack([x1 - 1, y1 - 1, x2 - x1, y2 - y1], axis=1), scores, place))
@@ -70,7 +70,7 @@ def _split_from_the_right(lines: list[str], place: Places) -> list[Sequence[str]
     return list(zip(*rows, strict=True))
 
 
-def _batches(members: Iterable[tuple[Member, str]]) -> Iterator[tuple[list[str], list[str], Places]]:
+def line_batches(members: Iterable[tuple[Member, str]]) -> Iterator[tuple[list[str], list[str], Places]]:
     """The lines of many small files together, each with what its file stands for."""
     lines: list[str] = []
     meanings: list[str] = []
@@ -91,7 +91,7 @@ def _batches(members: Iterable[tuple[Member, str]]) -> Iterator[tuple[list[str],
         yield lines, meanings, Places(files, np.array(numbers, np.int32))
 
 
-def _check_one_file_each(members: Sequence[Member], name: str, catalogue: Catalogue) -> None:
+def check_one_file_each(members: Sequence[Member], name: str, catalogue: Catalogue) -> None:
     rows = find_images([text_stem(member) for member in members], catalogue, name).rows
     seen: dict[int, Member] = {}
     for member, row in zip(members, rows.tolist(), strict=True):

@@ -12,9 +12,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evaluator.errors import Refused
+from evaluator.fingerprints import coarse_hashes
 from evaluator.predictions.detections import Detections
 from evaluator.splits.split import Catalogue, LocatedSplit, Split
-from evaluator.tracks.protocol import Mask, Metric, Track, Upload
+from evaluator.tracks.protocol import Mask, Metric, Survey, Track, Upload
 
 if TYPE_CHECKING:
     from evaluator.sandbox.model_side import ModelSide
@@ -22,8 +23,6 @@ if TYPE_CHECKING:
 
 _LABEL_READER = "detection-1"
 """Names cached labels. Count it up whenever a labels file would be read differently."""
-_FINGERPRINT_PIXELS = 8
-_FINGERPRINT_SIZE = 4096
 
 
 class DetectionTrack:
@@ -104,14 +103,12 @@ class DetectionTrack:
         return pycocotools_scores(split, predictions, mask)
 
     def fingerprint(self, predictions: Detections) -> NDArray[np.uint64]:
-        """Of the best-scored detections, by image, class and rounded box. Rescaled scores change nothing."""
-        best = np.argsort(-predictions.scores, kind="stable")[:_FINGERPRINT_SIZE]
-        cells = np.floor(predictions.boxes[best] / _FINGERPRINT_PIXELS).astype(np.int64)
-        hashes = np.zeros(len(best), np.uint64)
-        for column in (predictions.image_rows[best], predictions.class_rows[best], *cells.T):
-            hashes = (hashes + column.astype(np.uint64)) * np.uint64(0x9E3779B97F4A7C15)
-            hashes ^= hashes >> np.uint64(32)
-        return np.unique(hashes)
+        return coarse_hashes(predictions, predictions.boxes)
+
+    def survey(self, split: Split, mask: Mask, grid: tuple[int, int]) -> Survey:
+        from evaluator.tracks.detection.survey import survey
+
+        return survey(split, mask, grid)
 
     def warm_up(self) -> None:
         from evaluator.scorecard import summarise

@@ -38,7 +38,7 @@ def hints(judgement: Judgement, mask: Mask, class_rows: Sequence[int], *, hidden
 
 def _best_detections(judgement: Judgement, mask: Mask) -> NDArray[np.int64]:
     ranking = judgement.ranking
-    stretches = map(judgement.ranked, range(len(judgement.split.classes)))
+    stretches = map(ranking.stretch, range(len(judgement.split.classes)))
     return np.concatenate(
         [ranking.detection_rows[ranked][mask[ranking.image_rows[ranked]]][:_SAMPLE] for ranked in stretches]
     )

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from evaluator.matching import cell_starts, cells_of
 from evaluator.predictions.detections import Detections
 from evaluator.splits.object_labels import ObjectLabels
 from evaluator.splits.split import Split
@@ -47,16 +48,10 @@ class Judgement:
         self.split, self.detections, self.rules = split, detections, rules
         self.labels = ObjectLabels(**split.labels)
         classes = len(split.classes)
-        label_starts = matching.cell_starts(
-            matching.cells_of(self.labels, classes), len(split.images) * classes
-        )
+        label_starts = cell_starts(cells_of(self.labels, classes), len(split.images) * classes)
         self._image_starts = label_starts[::classes].copy()
         self.ranking = matching.rank(self.labels, label_starts, detections, classes)
         self.label_counts = self.tally(self.labels, ~self.labels.crowd)
-
-    def ranked(self, class_row: int) -> slice:
-        """A class's stretch of the ranking."""
-        return slice(*self.ranking.class_starts[class_row : class_row + 2])
 
     def tally(
         self,

@@ -1,4 +1,4 @@
-"""COCO's greedy matching of detections to labels, at all ten overlaps in one pass."""
+"""How boxes overlap their labels, and the ranking that follows."""
 
 from typing import NamedTuple
 
@@ -6,30 +6,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evaluator.compiled import kernel
+from evaluator.matching import OVERLAPS, Matches, Ranking, best_first, cells_of, match, pairs_of
 from evaluator.predictions.detections import Detections
 from evaluator.splits.object_labels import ObjectLabels
 
-OVERLAPS = np.linspace(0.5, 0.95, 10)
 MAX_DETECTIONS = 100
 """Per image and class."""
 _MAX_AREA = 1e10
 """pycocotools ignores an unmatched detection that is larger."""
-
-
-class Ranking(NamedTuple):
-    """The detections that count for AP: by class, then best first, ties by image and then as in the file.
-
-    `hits` and `ignored` have a bit per overlap, the lowest for 0.50.
-    """
-
-    class_starts: NDArray[np.int64]
-    detection_rows: NDArray[np.int64]
-    image_rows: NDArray[np.int32]
-    hits: NDArray[np.uint16]
-    ignored: NDArray[np.uint16]
-    """Neither right nor wrong, as in a crowd."""
-    label_rows: NDArray[np.int32]
-    """The label found at overlap 0.50, or -1."""
 
 
 class Neighbours(NamedTuple):
@@ -41,48 +25,25 @@ class Neighbours(NamedTuple):
     other_class: NDArray[np.int32]
 
 
-def cell_starts(cells: NDArray[np.int64], count: int) -> NDArray[np.int64]:
-    """Where each cell begins once `cells` is sorted, and where the last one ends."""
-    return np.concatenate([[0], np.bincount(cells, minlength=count).cumsum()])
-
-
-def cells_of(objects: ObjectLabels | Detections, classes: int) -> NDArray[np.int64]:
-    """A number for each object's image and class."""
-    return objects.image_rows.astype(np.int64) * classes + objects.class_rows
-
-
 def rank(
     labels: ObjectLabels, label_starts: NDArray[np.int64], detections: Detections, classes: int
 ) -> Ranking:
     cells = cells_of(detections, classes)
-    both_sides = cells, detections.boxes, label_starts, labels.boxes, labels.crowd
     # Most detections are far from any label. That is quicker to find out in the order of the file.
     is_near = np.zeros(len(cells), bool)
-    _mark_near(*both_sides, is_near)
-    order = _order(detections)
-    order = order[: _keep_best(order, cells[order], np.zeros(len(label_starts), np.int64))]
-    hits, ignored = np.zeros((2, len(order)), np.uint16)
-    label_rows = np.full(len(order), -1, np.int32)
-    taken, overlaps = np.zeros(len(labels.boxes), np.uint16), np.empty(np.diff(label_starts).max())
-    _match(np.flatnonzero(is_near[order]), order, *both_sides, taken, overlaps, hits, ignored, label_rows)
-    class_starts = np.searchsorted(detections.class_rows[order], np.arange(classes + 1, dtype=np.int32))
-    return Ranking(class_starts, order, detections.image_rows[order], hits, ignored, label_rows)
-
-
-def _order(detections: Detections) -> NDArray[np.int64]:
-    """Sorts twice without regard to ties, which numpy does many times faster than one stable sort."""
-    count = len(detections)
-    by_image = np.argsort(detections.image_rows, kind="stable")
-    scores = -detections.scores[by_image]
-    by_score = np.argsort(scores)
-    scores = scores[by_score]
-    levels = np.zeros(count, np.int64)
-    np.cumsum(scores[1:] != scores[:-1], out=levels[1:])
-    bits = count.bit_length()
-    keys = detections.class_rows[by_image][by_score].astype(np.int64) << 2 * bits | levels << bits | by_score
-    keys.sort()
-    order: NDArray[np.int64] = by_image[keys & (1 << bits) - 1]
-    return order
+    _mark_near(cells, detections.boxes, label_starts, labels.boxes, labels.crowd, OVERLAPS[0], is_near)
+    order = best_first(detections, cells, MAX_DETECTIONS)
+    near = np.flatnonzero(is_near[order])
+    pairs = pairs_of(order[near], cells, label_starts)
+    overlaps = np.empty(len(pairs.label_rows))
+    _measure(pairs.prediction_rows, pairs.label_rows, detections.boxes, labels.boxes, labels.crowd, overlaps)
+    found = match(pairs, overlaps, labels.crowd, labels.crowd)
+    is_huge = detections.boxes[order[near], 2:].prod(axis=1) > _MAX_AREA
+    found.ignored[is_huge] = found.hits[is_huge] ^ (1 << len(OVERLAPS)) - 1
+    matches = Matches.none(len(order))
+    for column, values in zip(matches, found, strict=True):
+        column[near] = values
+    return Ranking.of(detections, order, matches, classes)
 
 
 @kernel
@@ -109,61 +70,27 @@ def _mark_near(
     label_starts: NDArray[np.int64],
     label_boxes: NDArray[np.float64],
     crowd: NDArray[np.bool_],
+    least: float,
     is_near: NDArray[np.bool_],
 ) -> None:
     """Marks the detections that may turn out to be anything but wrong."""
     for row in range(len(cells)):
         is_near[row] = boxes[row, 2] * boxes[row, 3] > _MAX_AREA
         for label in range(label_starts[cells[row]], label_starts[cells[row] + 1]):
-            is_near[row] |= _overlap(boxes, row, label_boxes, label, crowd[label]) >= OVERLAPS[0]
+            is_near[row] |= _overlap(boxes, row, label_boxes, label, crowd[label]) >= least
 
 
 @kernel
-def _keep_best(order: NDArray[np.int64], ranked_cells: NDArray[np.int64], counts: NDArray[np.int64]) -> int:
-    """Moves the detections within the limit to the front, and returns how many they are."""
-    kept = 0
-    for position in range(len(order)):
-        order[kept] = order[position]
-        kept += counts[ranked_cells[position]] < MAX_DETECTIONS
-        counts[ranked_cells[position]] += 1
-    return kept
-
-
-@kernel
-def _match(
-    positions: NDArray[np.int64],
-    order: NDArray[np.int64],
-    cells: NDArray[np.int64],
+def _measure(
+    rows: NDArray[np.int64],
+    label_rows: NDArray[np.int64],
     boxes: NDArray[np.float64],
-    label_starts: NDArray[np.int64],
     label_boxes: NDArray[np.float64],
     crowd: NDArray[np.bool_],
-    taken: NDArray[np.uint16],
     overlaps: NDArray[np.float64],
-    hits: NDArray[np.uint16],
-    ignored: NDArray[np.uint16],
-    label_rows: NDArray[np.int32],
 ) -> None:
-    """Each detection in turn takes the closest free label, the last of equals, or failing that a crowd."""
-    for position in positions:
-        row = order[position]
-        first, end = label_starts[cells[row]], label_starts[cells[row] + 1]
-        for label in range(first, end):
-            overlaps[label - first] = _overlap(boxes, row, label_boxes, label, crowd[label])
-        for level, needed in enumerate(OVERLAPS):
-            best, bit = -1, 1 << level
-            for label in range(first, end):
-                if crowd[label] and best >= 0:
-                    break
-                if not taken[label] & bit and overlaps[label - first] >= needed:
-                    needed, best = overlaps[label - first], label
-            if best >= 0 and not crowd[best]:
-                hits[position] |= bit
-                taken[best] |= bit
-                if level == 0:
-                    label_rows[position] = best
-            elif best >= 0 or boxes[row, 2] * boxes[row, 3] > _MAX_AREA:
-                ignored[position] |= bit
+    for pair, label in enumerate(label_rows):
+        overlaps[pair] = _overlap(boxes, rows[pair], label_boxes, label, crowd[label])
 
 
 def neighbours(

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from evaluator.average_precision import average_precisions
 from evaluator.predictions.detections import Detections
 from evaluator.scorecard import class_rows_of
 from evaluator.scorecard_types import Details
@@ -17,8 +16,6 @@ from evaluator.tracks.detection.judgement import FALSE_POSITIVES, Judgement, Ver
 from evaluator.tracks.protocol import Figures, Mask, Shape, Weights
 from evaluator.weighted_sums import ratio, weighted_sums
 
-_AT_50, _AT_75 = 0, 5
-
 
 class DetectionOutcomes:
     def __init__(self, split: Split, detections: Detections, rules: str) -> None:
@@ -27,19 +24,7 @@ class DetectionOutcomes:
 
     def average_precision(self, weights: Weights) -> Figures:
         """AP, AP50 and AP75 alone, which need neither pixels nor kinds of error."""
-        ranking = self._judgement.ranking
-        figures = np.empty((len(self._split.classes), 3, weights.shape[1]))
-        for row, label_counts in enumerate(weighted_sums(self._judgement.label_counts, weights)):
-            ranked = self._judgement.ranked(row)
-            by_overlap = average_precisions(
-                ranking.image_rows[ranked],
-                ranking.hits[ranked],
-                ranking.ignored[ranked],
-                label_counts,
-                weights,
-            )
-            figures[row] = by_overlap.mean(axis=0), by_overlap[_AT_50], by_overlap[_AT_75]
-        return figures
+        return self._judgement.ranking.average_precision(self._judgement.label_counts, weights)
 
     def figures(self, weights: Weights) -> Figures:
         precision = self.average_precision(weights)

@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evaluator.compiled import kernel
+from evaluator.matching import cell_starts, cells_of
 from evaluator.predictions.detections import Detections
 from evaluator.splits.object_labels import ObjectLabels
 from evaluator.splits.split import Split
 from evaluator.splits.torso_classes import geometry_of
-from evaluator.tracks.detection.matching import cell_starts, cells_of
 
 _ALL = np.uint64(2**64 - 1)
 

@@ -1,29 +1,13 @@
 """From an upload to validated detections."""
 
-import numpy as np
-
-from evaluator.predictions.class_files import is_class_file, read_class_files
-from evaluator.predictions.class_names import parse_class_option
 from evaluator.predictions.detections import Detections
 from evaluator.predictions.forms import read_draft
-from evaluator.predictions.image_names import IMAGE_SUFFIXES
-from evaluator.predictions.unpacking import Member, unpack
+from evaluator.predictions.uploads import read_upload
 from evaluator.predictions.validation import validate
 from evaluator.splits.split import Catalogue
 from evaluator.tracks.protocol import Upload
 
-_NEVER_PREDICTIONS = IMAGE_SUFFIXES | {".avi", ".cache", ".md", ".mp4", ".pt", ".py", ".weights"}
-
 
 def read_detections(upload: Upload, catalogue: Catalogue) -> Detections:
-    listed = parse_class_option(upload.classes, catalogue.classes)
-    class_files: list[Member] = []
-    members: list[Member] = []
-    for member in unpack(upload, _NEVER_PREDICTIONS):
-        is_beside = member.name != upload.name
-        (class_files if is_beside and is_class_file(member) else members).append(member)
-    # Arithmetic may meet infinities before the validation refuses them.
-    with np.errstate(invalid="ignore", over="ignore"):
-        draft, notices = read_draft(members, upload.name, catalogue)
-    members.clear()
-    return validate(draft, catalogue, listed or read_class_files(class_files), notices)
+    draft, listed, notices = read_upload(upload, catalogue, read_draft)
+    return validate(draft, catalogue, listed, notices)

@@ -25,7 +25,7 @@ class Sweep(NamedTuple):
 
     @classmethod
     def of(cls, judgement: Judgement, class_row: int, mask: Mask) -> "Sweep":
-        ranking, ranked = judgement.ranking, judgement.ranked(class_row)
+        ranking, ranked = judgement.ranking, judgement.ranking.stretch(class_row)
         kept = mask[ranking.image_rows[ranked]] & (ranking.ignored[ranked] & 1 == 0)
         scores = judgement.ranked_scores[ranked][kept]
         ends_score = scores != np.append(scores[1:], np.nan)
