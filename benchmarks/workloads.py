@@ -77,7 +77,7 @@ def _coco_labels(split: Split, copies: int) -> dict[str, list[dict[str, Any]]]:
             if labels.polygon_rows[row] >= 0:
                 annotation["segmentation"] = [labels.polygons[labels.polygon_rows[row]].ravel().tolist()]
             annotations.append(annotation)
-    categories = [known._asdict() for known in split.classes]
+    categories = [{"id": known.id, "name": known.name} for known in split.classes]
     return {"images": images, "categories": categories, "annotations": annotations}
 
 

@@ -24,6 +24,8 @@ class Table(TypedDict):
     note: str
     chart: Literal["stacked", "matrix"] | None
     """A matrix shades each cell by its share of the row, and marks the column whose key is the row's name."""
+    row_label: NotRequired[str]
+    """What the rows are, if they are not classes."""
     columns: list[Column]
     rows: dict[str, Scores]
     intervals: dict[str, Intervals]
@@ -49,10 +51,29 @@ class Maps(TypedDict):
     """By caption, the rows from the top."""
 
 
+class DiagramPoint(TypedDict):
+    name: str
+    x: float
+    y: float
+    """Fractions of a square, from its top left."""
+    value: float | None
+
+
+class Diagram(TypedDict):
+    """Named points with a fraction each, and lines between them."""
+
+    title: str
+    note: str
+    points: list[DiagramPoint]
+    lines: list[list[int]]
+    """Pairs of positions in `points`."""
+
+
 class Details(TypedDict):
     tables: dict[str, Table]
     curves: dict[str, Curves]
     maps: NotRequired[dict[str, Maps]]
+    diagrams: NotRequired[dict[str, Diagram]]
     hints: list[str]
 
 

@@ -1,6 +1,7 @@
 """The NAO's skeleton of 18 points, which is OpenPose's. The ONNX runner imports this too."""
 
 import re
+from collections.abc import Sequence
 
 Limb = tuple[int, int]
 """Two keypoints, by their positions from 0."""
@@ -30,3 +31,21 @@ def keypoint_key(name: str) -> str:
     """The same for `r_sho`, `RShoulder` and `Right shoulder`."""
     letters = re.sub(r"[\W_]", "", name.casefold())
     return re.sub("|".join(_SHORT_WORDS), lambda word: _SHORT_WORDS[word[0]], letters) or name
+
+
+_NAO_POSITIONS = {keypoint_key(name): position for position, name in enumerate(NAO_KEYPOINTS)}
+
+
+def nao_positions(names: Sequence[str]) -> list[int] | None:
+    """Where each of 18 keypoints is in the NAO's skeleton: by name if all are known, or else in turn."""
+    if len(names) != len(NAO_KEYPOINTS):
+        return None
+    by_name = [_NAO_POSITIONS.get(keypoint_key(name), -1) for name in names]
+    return by_name if -1 not in by_name else list(range(len(names)))
+
+
+def mirrored_order(names: Sequence[str]) -> list[int]:
+    """The position of each keypoint's counterpart on the other side, or else its own."""
+    positions = {keypoint_key(name): position for position, name in enumerate(names)}
+    other_side = {"l": "r", "r": "l"}
+    return [positions.get(other_side.get(key[0], key[0]) + key[1:], own) for key, own in positions.items()]

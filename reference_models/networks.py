@@ -34,6 +34,8 @@ class Network(NamedTuple):
 
 NETWORKS = {
     "kick": Network("gesture", "reference_models.gesture.recipes:KICK", "kick"),
+    "openpose": Network("pose", "reference_models.pose.recipe:FULL"),
+    "openpose-small": Network("pose", "reference_models.pose.recipe:SMALL"),
     "ready": Network("gesture", "reference_models.gesture.recipes:READY", "ready"),
     "segmenter": Network("segmentation", "reference_models.segmentation.recipe:RECIPE"),
     "st-gcn": Network("action", "reference_models.action.recipe:RECIPE"),

@@ -70,7 +70,7 @@ def train(
     """Train a reference model. The same command resumes an interrupted training.
 
     MODEL is a detector: small, yolov4-tiny, yolov4, a darknet .cfg, or a darknet folder whose weights to
-    start from. Or it is another track's network: kick, ready, segmenter, st-gcn.
+    start from. Or it is another track's network: kick, ready, openpose, openpose-small, segmenter, st-gcn.
     Each has its own defaults for the size, the steps, the batch size and the learning rate.
     """
     from reference_models.pytorch import require_pytorch

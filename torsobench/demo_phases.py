@@ -2,12 +2,20 @@
 
 import json
 from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from curation.clips import write_clip_split
+from curation.gestures import write_gesture_split
+from curation.poses import write_pose_split
+from curation.simulated_answers import simulate_answers
 from curation.simulated_masks import simulate_masks
+from curation.simulated_poses import simulate_poses
 from curation.simulated_predictions import simulate
 from curation.synthetic import write_split
+from evaluator.splits.tasks import read_task
+from evaluator.tracks import get_track
 
 RULES = """\
 name = "torsobench demo"
@@ -25,6 +33,18 @@ open_labels = true
 [splits.models]
 path = "models"
 public_fraction = 0.5
+
+[splits.poses]
+path = "poses"
+open_labels = true
+
+[splits.gestures]
+path = "gestures"
+open_labels = true
+
+[splits.clips]
+path = "clips"
+open_labels = true
 
 [phases.detection]
 title = "Object detection"
@@ -44,6 +64,36 @@ title = "Field and lines"
 description = "Mark each pixel as background, field or lines, and send a zip of masks."
 track = "segmentation"
 split = "open"
+publish_images = true
+
+[phases.pose]
+title = "Robot pose"
+description = "Find each robot's 18 keypoints. The labels are open, so entries show their worst skeletons."
+track = "pose"
+split = "poses"
+publish_images = true
+
+[phases.kick]
+title = "Referee: kick-in"
+description = "Say whether the referee points left, right or nowhere."
+split = "gestures"
+track = "gesture"
+task = "kick"
+publish_images = true
+
+[phases.ready]
+title = "Referee: ready"
+description = "Say whether the referee has raised both arms."
+split = "gestures"
+track = "gesture"
+task = "ready"
+publish_images = true
+
+[phases.action]
+title = "Actions and falls"
+description = "From 30 skeletons of a robot, say whether it falls, lies, gets up, kicks, stands or walks."
+split = "clips"
+track = "action"
 publish_images = true
 
 [phases.qualification]
@@ -72,6 +122,9 @@ SPLITS: Mapping[str, Callable[[Path], object]] = {
     "hidden": lambda folder: write_split(folder, count=200, seed=1),
     "open": lambda folder: write_split(folder, count=40, seed=2),
     "models": lambda folder: write_split(folder, count=100, seed=3),
+    "gestures": lambda folder: write_gesture_split(folder, count=75, seed=5, size=(320, 240)),
+    "clips": lambda folder: write_clip_split(folder, count=120, seed=6),
+    "poses": lambda folder: write_pose_split(folder, count=40, seed=4, size=(480, 360)),
 }
 
 
@@ -91,8 +144,20 @@ def _masks(split: Path, skill: float, seed: int) -> bytes:
     return simulate_masks(split, skill=skill, seed=seed)
 
 
+def _poses(split: Path, skill: float, seed: int) -> bytes:
+    return json.dumps(simulate_poses(split / "annotations.json", skill=skill, seed=seed)).encode()
+
+
+def _classes(track: str, task: str | None, split: Path, skill: float, seed: int) -> bytes:
+    return simulate_answers(read_task(get_track(track), split, task).split, skill=skill, seed=seed)
+
+
 EXAMPLES = (
     Examples("detection", "hidden", "predictions.json", _detections),
     Examples("warm-up", "open", "predictions.json", _detections),
+    Examples("kick", "gestures", "predictions.csv", partial(_classes, "gesture", "kick")),
+    Examples("ready", "gestures", "predictions.csv", partial(_classes, "gesture", "ready")),
+    Examples("action", "clips", "predictions.csv", partial(_classes, "action", None)),
     Examples("segmentation", "open", "masks.zip", _masks),
+    Examples("pose", "poses", "keypoints.json", _poses),
 )

@@ -49,7 +49,11 @@ def _scores(card: Scorecard, title: str, metrics: Sequence[Metric]) -> RichTable
 
 def _details(details: Table) -> RichTable:
     columns = details["columns"]
-    table = _table(details["title"], details["note"], ["Class", *(column["label"] for column in columns)])
+    table = _table(
+        details["title"],
+        details["note"],
+        [details.get("row_label", "Class"), *(column["label"] for column in columns)],
+    )
     for name, row in details["rows"].items():
         cells = [Text(_figure(row.get(column["key"]), column["unit"])) for column in columns]
         if details["chart"] == "matrix":

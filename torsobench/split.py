@@ -10,6 +10,7 @@ import click
 
 from evaluator.errors import Refused
 from torsobench.image_size import ImageSize
+from torsobench.progress_bar import progress_bar
 
 _folder = click.argument("folder", type=click.Path(file_okay=False, path_type=Path))
 _count = click.option(
@@ -92,19 +93,26 @@ def film(folder: Path, seed: int | None, motion: str) -> None:
     _draw(partial(write_film, motion=motion), folder, 30, seed, "frames")
 
 
+@split.command(context_settings={"show_default": True})
+@_folder
+@_count
+@_seed
+@click.option("--size", default="640x480", type=ImageSize(), help="In pixels.")
+def poses(folder: Path, count: int, seed: int | None, size: tuple[int, int]) -> None:
+    """Draw synthetic NAOs from close by into FOLDER, with COCO keypoint labels."""
+    from curation.poses import write_pose_split
+
+    _draw(partial(write_pose_split, size=size), folder, count, seed)
+
+
 def _draw(
     write: Callable[..., Path], folder: Path, count: int, seed: int | None, what: str = "images"
 ) -> None:
-    from rich.console import Console
-    from rich.progress import Progress
-
     if seed is None:
         seed = secrets.randbits(96)
-    console = Console(stderr=True)
-    with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
-        task = progress.add_task("Drawing", total=count)
+    with progress_bar("Drawing", count) as advance:
         try:
-            written = write(folder, count=count, seed=seed, on_image=lambda: progress.advance(task))
+            written = write(folder, count=count, seed=seed, on_image=advance)
         except OSError as error:
             raise Refused(
                 f"{folder}: cannot be written ({error.strerror}). Choose another folder."

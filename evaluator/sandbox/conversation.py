@@ -84,7 +84,9 @@ class Conversation:
         """Agrees on the format, and warms the model up on noise, which it cannot use for a real frame."""
         frames, limits = self._frames, self._launch.limits
         cores = len(self._launch.cores)
-        setup = Setup(frames.track, [*frames.classes], [*frames.inputs], camera and [*camera], cores)
+        setup = Setup(
+            frames.track, [*frames.classes], [*frames.inputs], camera and [*camera], cores, frames.keypoints
+        )
         request = msgspec.json.encode({"protocol": VERSION, **setup._asdict()}) + b"\n"
         line, _ = self._end.ask(self._process, request, limits.startup_seconds, "startup_time")
         with _reading(line, "Its first line, the format"):

@@ -9,7 +9,7 @@ import binascii
 import json
 import mmap
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, NoReturn
 
@@ -35,6 +35,8 @@ class Setup(NamedTuple):
     camera: list[int] | None
     """Width and height, if the run has a hardware profile."""
     cores: int
+    keypoints: Sequence[str] = ()
+    """In the pose track, their names in the order of an answer."""
 
 
 class FrameFormat(NamedTuple):

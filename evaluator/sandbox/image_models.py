@@ -57,6 +57,7 @@ class ImageModels:
             inputs=[key.removeprefix(INPUT_PREFIX) for key in _input_keys(split.images)],
             rows=range(len(images)),
             load=load,
+            keypoints=split.classes[0].keypoints,
             new_recorder=partial(self._recorder, images, split.classes),
         )
 

@@ -57,6 +57,7 @@ class Frames:
     rows: Sequence[int]
     load: Callable[[int], Frame]
     new_recorder: Callable[[], Recorder]
+    keypoints: Sequence[str] = ()
     allows_patch: bool = False
     """Whether a model may ask for a part of each frame, which suits answers that name no place."""
 

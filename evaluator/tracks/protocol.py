@@ -49,8 +49,9 @@ BLANK_CANVAS = (720, 240)
 class Shape(NamedTuple):
     """Something to draw over an image, in pixels. A box and an ellipse are given by two corners."""
 
-    kind: Literal["box", "ellipse", "polygon", "point", "line", "mask"]
+    kind: Literal["box", "ellipse", "polygon", "point", "line", "mask", "skeleton"]
     points: Sequence[tuple[float, float]]
+    """Of a skeleton, the two ends of each limb in turn."""
     class_name: str
     source: Literal["label", "prediction"]
     outcome: str
@@ -124,6 +125,23 @@ class Track(Protocol):
 
     def warm_up(self) -> None:
         """Loads compiled code, so that a worker's first job is as quick as the rest."""
+
+
+class Survey(NamedTuple):
+    """Where a split's labels are."""
+
+    counts: NDArray[np.int64]
+    """Labels, by image and class."""
+    density: NDArray[np.float64]
+    """By class, row and column of a grid over the image: how many labels cover that place, per image."""
+
+
+@runtime_checkable
+class HasSurvey(Protocol):
+    """A track whose labels have a place in the image. The statistics of any other have totals alone."""
+
+    def survey(self, split: Split, mask: Mask, grid: tuple[int, int]) -> Survey:
+        """Of the masked images alone, on a grid of that width and height."""
 
 
 @runtime_checkable

@@ -9,6 +9,7 @@ from evaluator.sandbox.frame_protocol import Answer, FrameFormat, Pixels, Setup
 from evaluator.sandbox.onnx_runner.classification import Classifier
 from evaluator.sandbox.onnx_runner.detection import Detector
 from evaluator.sandbox.onnx_runner.network import Network
+from evaluator.sandbox.onnx_runner.pose import PoseEstimator
 from evaluator.sandbox.onnx_runner.segmentation import Segmenter
 
 Answerer = Callable[[Pixels, Mapping[str, Any]], Answer]
@@ -17,6 +18,7 @@ ANSWERERS: dict[str, Callable[[Network, Setup], Answerer]] = {
     "action": Classifier,
     "gesture": Classifier,
     "detection": Detector,
+    "pose": PoseEstimator,
     "segmentation": Segmenter,
 }
 _WITHOUT_IMAGES = {"action"}

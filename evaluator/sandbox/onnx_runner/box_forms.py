@@ -16,6 +16,7 @@ from evaluator.text import did_you_mean, quoted
 Floats = NDArray[np.float32]
 Sample = Mapping[str, NDArray[Any]]
 
+LARGEST_FRACTION = 1.5
 _SCORE_SLACK = 0.01
 """A quantised sigmoid overshoots a little."""
 
@@ -36,14 +37,28 @@ class BoxForm(Protocol):
     def read(self, outputs: Outputs) -> Found: ...
 
 
+def chosen_outputs(sample: Sample, settings: ModelSettings) -> Sample:
+    """All, or the one that model.toml names."""
+    if settings.output_name is None:
+        return sample
+    if settings.output_name not in sample:
+        raise Refused(
+            f"model.toml: the graph has no output {quoted(settings.output_name)}."
+            f"{did_you_mean(settings.output_name, sample)} It has {listed(sample)}."
+        )
+    return {settings.output_name: sample[settings.output_name]}
+
+
+def check_class_numbers(numbers: NDArray[Any], class_count: int, mend: str = "") -> None:
+    if len(numbers) and (not 0 <= numbers.min() <= numbers.max() < class_count or (numbers % 1).any()):
+        raise Refused(
+            f"The graph gave a class number that is not one of 0 to {class_count - 1}. {mend}"
+            'If class 0 is the background, begin `classes` with "".'
+        )
+
+
 def form_of(sample: Sample, settings: ModelSettings, class_count: int) -> BoxForm:
-    if settings.output_name is not None:
-        if settings.output_name not in sample:
-            raise Refused(
-                f"model.toml: the graph has no output {quoted(settings.output_name)}."
-                f"{did_you_mean(settings.output_name, sample)} It has {_listed(sample)}."
-            )
-        sample = {settings.output_name: sample[settings.output_name]}
+    sample = chosen_outputs(sample, settings)
     if settings.output in ("boxes", "end-to-end"):
         return FinishedBoxes(sample, settings, class_count)
     return RawGrid(sample, settings, class_count)
@@ -64,7 +79,7 @@ class RawGrid:
         if not fitting and width != 6:
             fitting = {name: table for name, table in tables.items() if width in table.shape[-2:]}
         shape = f"[1, N, {width}]" if self._has_objectness else f"[1, {width}, N]"
-        name = _the_one(fitting, sample, f'"{settings.output}" with {class_count} classes is {shape}')
+        name = the_one(fitting, sample, f'"{settings.output}" with {class_count} classes is {shape}')
         if settings.box_format not in (None, "cxcywh"):
             raise Refused(f'model.toml: "{settings.output}" gives centres and sizes. Remove `box_format`.')
 
@@ -81,18 +96,22 @@ class RawGrid:
         check_scores(self._columns(sample[name])[4:])
 
     def read(self, outputs: Outputs) -> Found:
-        columns = self._columns(outputs[0])
+        return self.with_sources(outputs[0])[0]
+
+    def with_sources(self, output: NDArray[Any]) -> tuple[Found, NDArray[np.int64]]:
+        """What is kept, and which candidate each was."""
+        columns = self._columns(output)
         bound = columns[4] if self._has_objectness else columns[4:].max(axis=0)
         (likely,) = (bound > self._min_score).nonzero()
         if not len(likely):
-            return _NOTHING
+            return _NOTHING, likely
         columns = columns[:, likely].astype(np.float32, copy=False)
         scores = columns[5:] * columns[4] if self._has_objectness else columns[4:]
         if not self._multi_label:
             scores = scores * (self._class_column == scores.argmax(axis=0))
         boxes = np.ascontiguousarray(columns[:4].T)
         _, classes, rows = self._suppress(boxes, np.ascontiguousarray(scores)).T
-        return Found(boxes.take(rows, axis=0), scores[classes, rows], classes)
+        return Found(boxes.take(rows, axis=0), scores[classes, rows], classes), likely.take(rows)
 
     def _columns(self, output: NDArray[Any]) -> NDArray[Any]:
         table = output[0] if output.ndim == 3 else output
@@ -109,7 +128,7 @@ class FinishedBoxes:
         self.output_names = _named_parts(sample)
         if not self.output_names:
             wanted = f'"{settings.output}" is [1, N, 6], or outputs named boxes, scores and labels'
-            self.output_names = [_the_one(fitting, sample, wanted)]
+            self.output_names = [the_one(fitting, sample, wanted)]
         self._widths = {1: (6,), 2: (5, 1), 3: (4, 1, 1)}[len(self.output_names)]
 
     def read(self, outputs: Outputs) -> Found:
@@ -122,12 +141,7 @@ class FinishedBoxes:
         if not len(rows):
             return _NOTHING
         numbers = rows[:, 5]
-        if not 0 <= numbers.min() <= numbers.max() < self._class_count or (numbers % 1).any():
-            raise Refused(
-                f"The graph gave a class number that is not one of 0 to {self._class_count - 1}. "
-                "Each row must be a box, a score and a class. "
-                'If class 0 is the background, begin `classes` with "".'
-            )
+        check_class_numbers(numbers, self._class_count, "Each row must be a box, a score and a class. ")
         return Found(rows[:, :4], rows[:, 4], numbers.astype(np.int64))
 
 
@@ -155,17 +169,17 @@ def _named_parts(sample: Sample) -> list[str]:
     return boxes + scores + labels if len(boxes) == len(labels) == 1 and len(scores) <= 1 else []
 
 
-def _the_one(fitting: Sample, sample: Sample, wanted: str) -> str:
+def the_one(fitting: Sample, sample: Sample, wanted: str) -> str:
     if not fitting:
         raise Refused(
-            f"The output form {wanted}, but the graph gives {_listed(sample)}. "
+            f"The output form {wanted}, but the graph gives {listed(sample)}. "
             "Set `output` and `classes` in model.toml to match."
         )
     first, *others = fitting
     if others:
-        raise missing_keys(f"output_name = {quoted(first)}  # one of {_listed(fitting)}")
+        raise missing_keys(f"output_name = {quoted(first)}  # one of {listed(fitting)}")
     return first
 
 
-def _listed(sample: Sample) -> str:
+def listed(sample: Sample) -> str:
     return ", ".join(describe(name, output.shape) for name, output in list(sample.items())[:6]) or "no tensor"

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from evaluator.sandbox.frame_protocol import Answer, Pixels, Setup
-from evaluator.sandbox.onnx_runner.box_forms import Found, check_scores, form_of
+from evaluator.sandbox.onnx_runner.box_forms import LARGEST_FRACTION, Found, check_scores, form_of
 from evaluator.sandbox.onnx_runner.class_order import LEFT_OUT, classes_line, split_positions
 from evaluator.sandbox.onnx_runner.network import Network
 from evaluator.sandbox.onnx_runner.settings import BoxFormat, missing_keys
@@ -18,7 +18,6 @@ _TO_CORNER_AND_SIZE: dict[BoxFormat, list[list[float]]] = {
     "cxcywh": [[1, 0, 0, 0], [0, 1, 0, 0], [-0.5, 0, 1, 0], [0, -0.5, 0, 1]],
 }
 _OUTPUT_LINE = 'output = "ultralytics"  # or "end-to-end", "yolov5", "yoeo" or "boxes"'
-_LARGEST_FRACTION = 1.5
 
 
 class Detector:
@@ -69,7 +68,7 @@ class Detector:
                 raise missing_keys(
                     'box_format = "xywh"  # or "cxcywh", or "xyxy": the best box is inside out'
                 )
-        if settings.coordinates is None and 0 < np.abs(found.boxes).max() <= _LARGEST_FRACTION:
+        if settings.coordinates is None and 0 < np.abs(found.boxes).max() <= LARGEST_FRACTION:
             raise missing_keys(
                 'coordinates = "fractions"  # or "pixels": the boxes seem too small for pixels'
             )

@@ -18,7 +18,16 @@ Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
 Finite = Annotated[float, msgspec.Meta(ge=-1e9, le=1e9)]
 Divisor = Annotated[float, msgspec.Meta(ge=1e-9, le=1e9)]
 OutputForm = Literal[
-    "boxes", "end-to-end", "ultralytics", "yolov5", "yoeo", "logits", "probabilities", "labels"
+    "boxes",
+    "end-to-end",
+    "ultralytics",
+    "yolov5",
+    "yoeo",
+    "logits",
+    "probabilities",
+    "labels",
+    "keypoints",
+    "heatmaps",
 ]
 BoxFormat = Literal["xyxy", "yxyx", "xywh", "cxcywh"]
 
@@ -54,6 +63,10 @@ class ModelSettings(msgspec.Struct, frozen=True):
     nms_iou: Share | None = None
     multi_label: bool = False
     max_detections: Annotated[int, msgspec.Meta(ge=1, le=1000)] = 300
+
+    keypoints: list[str] | None = None
+    limbs: Annotated[list[tuple[str, str]], msgspec.Meta(min_length=1, max_length=1024)] | None = None
+    min_peak: Share = 0.1
 
     def __post_init__(self) -> None:
         if self.scale is not None and self.scale < 1:
@@ -95,7 +108,7 @@ def _conventions(metadata: Mapping[str, str], input_names: Sequence[str]) -> dic
     if "rtdetr" in family.replace("-", ""):
         # Its frames are stretched, and its rows have changed between releases.
         return implied | {"resize": "stretch", "box_format": "cxcywh", "coordinates": "fractions"}
-    if metadata["task"] != "detect":
+    if metadata["task"] not in ("detect", "pose"):
         return implied
     has_nms = _literal(metadata, "args", dict[str, Any], {}).get("nms")
     if has_nms or metadata.get("end2end", str("yolov10" in family)) == "True":

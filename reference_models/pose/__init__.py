@@ -1,0 +1,1 @@
+"""Lightweight OpenPose (Osokin, 2018) for the NAO's skeleton."""
