@@ -17,13 +17,13 @@ from reference_models.segmentation.examples import load_examples
 from reference_models.segmentation.module import OUTPUT_CLASSES, STRIDE, FieldSegmenter
 from reference_models.training import Task
 
-_USUAL_SIZE = (256, 192)
+USUAL_SIZE = (256, 192)
 _CLASS_WEIGHTS = (1.0, 2.0, 1.0)
 """Lines have few pixels, but half of the score."""
 
 
 def _prepare(located: LocatedSplit, size: tuple[int, int] | None, cache: IO[bytes]) -> Task[FieldSegmenter]:
-    width, height = size or _USUAL_SIZE
+    width, height = size or USUAL_SIZE
     if width % STRIDE or height % STRIDE:
         raise Refused(f"--size {width}x{height}: the segmenter's sides are multiples of {STRIDE}.")
     examples = load_examples(located, (width, height), cache)

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from evaluator.errors import Refused
 from evaluator.splits.split import Catalogue, LocatedSplit, Split
-from evaluator.tracks.protocol import Mask, Metric, Track, Upload
+from evaluator.tracks.protocol import Mask, Metric, Survey, Track, Upload
 
 if TYPE_CHECKING:
     from evaluator.sandbox.model_side import ModelSide
@@ -96,6 +96,11 @@ class SegmentationTrack:
         from evaluator.tracks.segmentation.checks import fingerprint
 
         return fingerprint(predictions)
+
+    def survey(self, split: Split, mask: Mask, grid: tuple[int, int]) -> Survey:
+        from evaluator.tracks.segmentation.survey import survey
+
+        return survey(split, mask, grid)
 
     def warm_up(self) -> None:
         from evaluator.scorecard import summarise

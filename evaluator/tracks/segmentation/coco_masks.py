@@ -18,7 +18,7 @@ from evaluator.tracks.segmentation.batches import in_batches
 from evaluator.tracks.segmentation.masks import Masks, size_of
 from evaluator.tracks.segmentation.rle import Canvas, Rle
 from evaluator.tracks.segmentation.tiles import pack_mask
-from evaluator.tracks.segmentation.values import BACKGROUND, NAMED_CLASSES, VALUE_OF_ROW
+from evaluator.tracks.segmentation.values import BACKGROUND, CLASSES, VALUE_OF_ROW, class_or_left_out
 
 MIN_SCORE = 0.25
 MAX_REGIONS = 500_000
@@ -43,7 +43,7 @@ def read_coco_masks(data: bytes, name: str, catalogue: Catalogue, listed: ClassL
         regions.append((rle, score is None or score > MIN_SCORE))
     (image_names, image_codes), (class_names, class_codes) = images.finish(), classes.finish()
     found_images = find_images(image_names, catalogue, name)
-    found_classes = find_classes(class_names, NAMED_CLASSES, listed, name)
+    found_classes = find_classes([*map(class_or_left_out, class_names)], CLASSES, listed, name)
     class_rows = found_classes.rows[class_codes].tolist()
     by_row = defaultdict(list)
     for position, row in enumerate(found_images.rows[image_codes].tolist()):

@@ -77,13 +77,13 @@ def _read_listed(pixels: LabelMap, name: str, own: OwnValues) -> Packed:
 
 def _through_palette(positions: LabelMap, palette: NDArray[np.uint8], name: str, is_listed: bool) -> LabelMap:
     """A palette holds either the mask's true values, or colours that only make its positions visible."""
+    if positions.max() >= len(palette):
+        raise Refused(f"{name} has values that its palette lacks. Save it as a grey PNG.")
     colours = [tuple(colour) for colour in palette[:3].tolist()]
     is_grey = all(len(set(colour)) == 1 for colour in colours)
     is_simulated = not is_listed and all(map(_is_simulations, colours))
     if not palette.any() or not (is_grey or is_simulated):
         return positions
-    if positions.max() >= len(palette):
-        raise Refused(f"{name} has values that its palette lacks. Save it as a grey PNG.")
     if (palette == palette[:, :1]).all():
         return _looked_up(positions, np.resize(palette[:, 0], 256))
     table = np.resize(palette[:, ::-1], (256, 1, 3))

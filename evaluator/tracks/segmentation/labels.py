@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -53,25 +54,34 @@ def _without_labels(document: Any, track: str) -> Split:
     raise Refused("it has no `images` by name at the top. Give TORSO-21's annotations.yaml.")
 
 
+def stem_of(name: str) -> str:
+    return os.path.splitext(name)[0]  # noqa: PTH122 (pathlib would also respell the folders)
+
+
+def find_masks(folder: Path, names: Sequence[str]) -> list[Path | None]:
+    """Each image's mask in a split's segmentations/."""
+    files = dict(folder_files(folder, str(folder))) if folder.is_dir() else {}
+    folded = {relative.casefold(): path for relative, path in files.items()}
+
+    def find(stem: str) -> Path | None:
+        found = (files.get(one) or folded.get(one.casefold()) for one in (f"{stem}.png", f"{stem}_seg.PNG"))
+        return next(filter(None, found), None)
+
+    return [find(stem_of(name)) for name in names]
+
+
 def _mask_paths(listed: LocatedSplit) -> list[Path]:
     folder = listed.labels_file.parent / "segmentations"
     if not folder.is_dir():
         raise Refused(
             f"{folder} is missing. It must hold a mask for each image, as STEM.png or STEM_seg.png."
         )
-    files = dict(folder_files(folder, str(folder)))
-    folded = {relative.casefold(): path for relative, path in files.items()}
     names = listed.split.images.names
     paths: dict[Path, str] = {}
     missing = []
-    for name in names:
-        stem = os.path.splitext(name)[0]  # noqa: PTH122 (pathlib would also respell the folders)
-        candidates = (f"{stem}.png", f"{stem}_seg.PNG")
-        path = next(
-            (found for one in candidates if (found := files.get(one) or folded.get(one.casefold()))), None
-        )
+    for name, path in zip(names, find_masks(folder, names), strict=True):
         if path is None:
-            missing.append(candidates[0])
+            missing.append(f"{stem_of(name)}.png")
         elif paths.setdefault(path, name) != name:
             raise Refused(
                 f"{path} fits both {quoted(paths[path])} and {quoted(name)}. Rename one of the two."

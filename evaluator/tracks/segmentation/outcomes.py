@@ -92,7 +92,7 @@ def _with_pixels(shape: Shape, pixels: NDArray[np.bool_]) -> Shape:
     png = cv2.imencode(".png", plane[top : top + height, left : left + width], (cv2.IMWRITE_PNG_BILEVEL, 1))[
         1
     ]
-    count = np.count_nonzero(plane)
+    count = int(np.count_nonzero(plane))
     return shape._replace(
         points=[(left, top), (left + width, top + height)],
         outcome=f"{count:,} pixel{'s' * (count != 1)} {shape.outcome}",

@@ -1,5 +1,6 @@
 """From an upload to validated masks. Each PNG is decoded here, once."""
 
+import re
 from collections.abc import Sequence
 
 from evaluator.errors import Refused
@@ -8,7 +9,7 @@ from evaluator.predictions.forms import as_utf8, some_paths
 from evaluator.predictions.image_names import IMAGE_SUFFIXES, WITHDRAWN, find_images, names_an_image
 from evaluator.predictions.limits import MAX_UNPACKED_BYTES
 from evaluator.predictions.unpacking import Entry, Member, check_room, opened
-from evaluator.splits.split import Catalogue
+from evaluator.splits.split import Catalogue, ObjectClass
 from evaluator.text import printable
 from evaluator.tracks.protocol import Upload
 from evaluator.tracks.segmentation.coco_masks import read_coco_masks
@@ -16,13 +17,13 @@ from evaluator.tracks.segmentation.conventions import OwnValues
 from evaluator.tracks.segmentation.masks import Masks
 from evaluator.tracks.segmentation.png import SIGNATURE
 from evaluator.tracks.segmentation.png_sets import MaskFile, read_pngs
-from evaluator.tracks.segmentation.values import BACKGROUND, NAMED_CLASSES, VALUE_OF_ROW
+from evaluator.tracks.segmentation.values import BACKGROUND, CLASSES, VALUE_OF_ROW, class_or_left_out
 
 _FORMS = "Send a zip with a PNG for each image, named as the image is, or COCO results with run-length masks."
 
 
 def read_masks(upload: Upload, catalogue: Catalogue) -> Masks:
-    listed = parse_class_option(upload.classes, NAMED_CLASSES)
+    listed = _class_list(upload.classes)
     with opened(upload) as content:
         if not isinstance(content, bytes):
             masks = _read_archive(content, upload.name, catalogue, listed)
@@ -36,6 +37,13 @@ def read_masks(upload: Upload, catalogue: Catalogue) -> Masks:
             f"Images without a mask count as all background: {missing:,} of {len(catalogue.images):,}."
         )
     return masks
+
+
+def _class_list(text: str | None) -> ClassList | None:
+    listed = parse_class_option(text, (*CLASSES, ObjectClass(0, "background")))
+    return listed and listed._replace(
+        names={key: str(class_or_left_out(name)) for key, name in listed.names.items()}
+    )
 
 
 def _read_archive(
@@ -66,7 +74,7 @@ def _read_json(data: bytes, name: str, catalogue: Catalogue, listed: ClassList |
 
 
 def _read_files(entries: Sequence[Entry], name: str, catalogue: Catalogue, listed: ClassList | None) -> Masks:
-    found = find_images([_image_name(entry.path, catalogue) for entry in entries], catalogue, name)
+    found = find_images(_image_names([entry.path for entry in entries], catalogue), catalogue, name)
     files: dict[int, MaskFile] = {}
     for row, (path, size, read) in zip(found.rows.tolist(), entries, strict=True):
         file = MaskFile(row, name if path == name else f"{name}: {printable(path)}", size, read)
@@ -78,16 +86,16 @@ def _read_files(entries: Sequence[Entry], name: str, catalogue: Catalogue, liste
     return masks
 
 
-def _image_name(path: str, catalogue: Catalogue) -> str:
-    """Simulation's masks have an ending that their images lack."""
-    if path[-8:].lower() == "_seg.png" and not names_an_image(path, catalogue):
-        return path[:-8] + path[-4:]
-    return path
+def _image_names(paths: list[str], catalogue: Catalogue) -> list[str]:
+    """Unless all are images' names, they may be ids, or have the ending of simulation's masks."""
+    if all(names_an_image(path, catalogue) for path in paths):
+        return paths
+    return [re.sub(r"(?i)(_seg)?\.png$", "", path) for path in paths]
 
 
 def _own_values(listed: ClassList, name: str) -> OwnValues:
     numbers = [number for number in listed.names if isinstance(number, int) and number < 256]
-    rows = find_classes(numbers, NAMED_CLASSES, listed, name, from_zero=True).rows.tolist()
+    rows = find_classes(numbers, CLASSES, listed, name, from_zero=True).rows.tolist()
     own = {number: VALUE_OF_ROW[row] for number, row in zip(numbers, rows, strict=True)}
     if len(own) < len(listed.names) or not (listed.explicit or BACKGROUND in own.values()):
         raise Refused(

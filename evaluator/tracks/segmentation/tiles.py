@@ -128,21 +128,19 @@ def _pack(values: LabelMap, words: int) -> tuple[Packed, int]:
     tiles = np.zeros(64 * words, np.uint64)
     # A byte is one column of a tile, so that the inner loop treats many pixels at once.
     columns = tiles.view(np.uint8)
-    seen = np.uint8(0)
+    seen = none = np.uint8(0)
     for y in range(height):
         row, bit = values[y], np.uint8(1 << (y & 7))
         field, lines = columns[y // 8 * stride :], columns[256 * words + y // 8 * stride :]
         for x in range(width):
             value = row[x]
-            field[x] |= np.uint8(bit * (value != 0))
-            lines[x] |= np.uint8(bit * ((value == 1) | (value == 127)))
-            seen = np.uint8(
-                seen
-                | SEEN_YOEO * ((value == 1) | (value == 2))
-                | SEEN_127 * (value == 127)
-                | SEEN_WHITE * (value >= 254)
-                | SEEN_OTHER * ((value > 2) & (value < 254) & (value != 127))
-            )
+            field[x] |= bit if value != 0 else none
+            lines[x] |= bit if (value == 1) | (value == 127) else none
+            kind = np.uint8(SEEN_OTHER) if value != 0 else none
+            kind = np.uint8(SEEN_YOEO) if (value == 1) | (value == 2) else kind
+            kind = np.uint8(SEEN_127) if value == 127 else kind
+            kind = np.uint8(SEEN_WHITE) if value >= 254 else kind
+            seen = np.uint8(seen | kind)
     return _without_repeats(tiles), int(seen)
 
 
