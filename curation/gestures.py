@@ -87,7 +87,7 @@ def _referee(rng: Generator, gesture: str) -> Body:
     # Facing the field, the referee has the right arm on the picture's left.
     right, left = rng.normal(_ARMS[gesture][rng.integers(len(_ARMS[gesture]))], 6)
     arms = [angle for spread in (right, left) for angle in (rng.normal(0, 8), spread, rng.uniform(0, 20))]
-    return Body(build, Posture(*rng.normal(0, (2, 2, 20, 5)), *arms, *(4, 4, 6) * 2), shirt)
+    return Body(build, Posture._make([*rng.normal(0, (2, 2, 20, 5)), *arms, *(4, 4, 6) * 2]), shirt)
 
 
 def _camera(rng: Generator, referee: Floats, distance: float, size: tuple[int, int]) -> Camera:

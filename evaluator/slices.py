@@ -23,7 +23,7 @@ def slices_of(images: Images, mask: Mask, *, hidden: bool) -> list[ImageGroup]:
     """A group per metadata key and value among the masked images, the largest of each key first."""
     groups = []
     for key, values, rows in groupings(images).values():
-        if hidden and images.paths and key == "recording":
+        if hidden and images.paths and key.casefold() == "recording":
             continue  # It comes from file names that give away labels.
         sizes = np.bincount(rows[mask] + 1, minlength=len(values) + 1)[1:].tolist()
         present = [position for position, size in enumerate(sizes) if size]

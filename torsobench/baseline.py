@@ -12,6 +12,7 @@ import click
 
 from evaluator.errors import Refused
 from evaluator.tracks import DEFAULT_TRACK, get_track
+from torsobench.baseline_falls import falls
 from torsobench.baseline_run import load_baseline, run
 from torsobench.image_size import ImageSize
 
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
     from reference_models.training import Trained
 
 
-@click.group(commands=[run])
+@click.group(commands=[run, falls])
 def baseline() -> None:
     """Train, export and run the reference models."""
 

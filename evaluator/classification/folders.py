@@ -12,8 +12,11 @@ import numpy as np
 from evaluator.errors import Refused
 from evaluator.predictions.unpacking import folder_files, is_litter
 from evaluator.splits.image_entries import ImageEntry, tabulate_images
-from evaluator.splits.split import Columns, LocatedSplit, ObjectClass, Split
+from evaluator.splits.split import Columns, ObjectClass, Split
 from evaluator.text import printable
+
+_TELLING_BYTES = 64 * 1024
+"""Enough to tell an image from its mirror image. A mirrored set has every name twice."""
 
 
 class Sample(NamedTuple):
@@ -45,7 +48,6 @@ def stem_of(path: str) -> str:
 
 
 def folder_split(
-    root: Path,
     track: str,
     classes: Sequence[ObjectClass],
     samples: Sequence[Sample],
@@ -53,7 +55,7 @@ def folder_split(
     names: Mapping[str, str],
     inputs: Columns,
     labels: Columns,
-) -> LocatedSplit:
+) -> Split:
     """`names` is by path. `inputs` and `labels` have a row for each sample."""
     entries = [ImageEntry(names[one.path], None, *one.size, one.metadata) for one in samples]
     images, rows = tabulate_images(entries)
@@ -65,7 +67,7 @@ def folder_split(
     )
     columns = {**labels, "classes": np.array([one.class_row for one in samples], np.int32)}
     ordered = {name: column[order] for name, column in columns.items()}
-    return LocatedSplit(Split(track, images, tuple(classes), ordered), root)
+    return Split(track, images, tuple(classes), ordered)
 
 
 def lasting_names(root: Path, paths: Sequence[str], suffix: str) -> dict[str, str]:
@@ -85,12 +87,13 @@ def lasting_names(root: Path, paths: Sequence[str], suffix: str) -> dict[str, st
     return names
 
 
-def read_file(path: Path) -> bytes:
+def read_file(path: Path, most: int = -1) -> bytes:
     try:
-        return path.read_bytes()
+        with path.open("rb") as file:
+            return file.read(most)
     except OSError as error:
         raise Refused(f"{path}: {error.strerror}. Make it readable, or remove it.") from None
 
 
 def _digest(path: Path) -> str:
-    return hashlib.sha256(read_file(path)).hexdigest()[:8]
+    return hashlib.sha256(read_file(path, _TELLING_BYTES)).hexdigest()[:8]

@@ -136,8 +136,10 @@ def _named_classes(
 def _check_scores(sheet: Sheet, scores: NDArray[np.float64], rows: Rows, needs_probabilities: bool) -> None:
     answered = rows != NO_ANSWER
     faults = {"the score is not finite. Write a plain number": np.isinf(scores)}
-    if not np.isnan(scores[answered]).all():
-        faults["the score is missing or NaN. Give every answer one, or none"] = np.isnan(scores)
+    if "score" in sheet.numbers:
+        faults["the score is missing or NaN. Give every answer one, or leave the field out"] = np.isnan(
+            scores
+        )
     if needs_probabilities:
         outside = (scores < 0) | (scores > 1 + _ROUNDING)
         faults["the score is no probability from 0 to 1. Apply a softmax to logits; 80% is 0.8"] = outside
@@ -159,4 +161,4 @@ def _best_of_each(sheet: Sheet, images: Rows, classes: Rows, scores: NDArray[np.
             f"{sheet.place(at)}: {quoted(sheet.cells['image'][at])} has another answer in the file too. "
             "Give each image one, or add scores."
         )
-    return order[~is_repeat]
+    return np.compress(~is_repeat, order)

@@ -61,4 +61,4 @@ def _export(module: StGcn, identity: Identity) -> onnx.ModelProto:
     return export_module(nn.Sequential(module, nn.Softmax(dim=1)), example, ["probabilities"], settings)
 
 
-RECIPE = Recipe(Plan(steps=400, batch_size=16, learning_rate=0.005), _prepare, _build, _export)
+RECIPE = Recipe(Plan(steps=250, batch_size=16, learning_rate=0.005), _prepare, _build, _export)

@@ -4,7 +4,8 @@ import torch
 from torch import Tensor, nn
 
 _SEPARABLE_LAYERS = (
-    (16, 1), (16, 2), (32, 1), (32, 2), (32, 1), (32, 1), (32, 2), (32, 1), (32, 1), (32, 2), (32, 1), (16, 1),
+    (16, 1), (16, 2), (32, 1), (32, 2), (32, 1), (32, 1),
+    (32, 2), (32, 1), (32, 1), (32, 2), (32, 1), (16, 1),
 )  # fmt: skip
 """Channels and stride."""
 _STEM_CHANNELS, _DISTANCE_FEATURES, _HIDDEN = 8, 8, 24

@@ -20,7 +20,7 @@ from reference_models.plan import Plan
 from reference_models.recipe import Identity, Recipe
 from reference_models.training import Task
 
-_PLAN = Plan(steps=600, batch_size=16, learning_rate=0.01)
+_PLAN = Plan(steps=400, batch_size=16, learning_rate=0.01)
 
 
 def _recipe(task: str, patch: tuple[int, int], patch_distance: int | None) -> Recipe[GestureNetwork]:

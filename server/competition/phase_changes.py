@@ -12,9 +12,9 @@ from evaluator.budget.profiles import Profile
 from evaluator.errors import Refused
 from evaluator.splits.selection import select_images
 from evaluator.text import printable
-from evaluator.tracks.protocol import Mask
+from evaluator.tracks.protocol import HasTasks, Mask
 from server import clock
-from server.competition import importing, rounds
+from server.competition import importing, loaded, rounds
 from server.competition.importing import ReadSplit
 from server.competition.models import Basis, Phase, SplitVersion
 from server.competition.rules import PhaseRules, require_one_of
@@ -85,7 +85,7 @@ def settle(db: Db, wanted: WantedPhase) -> list[str]:
             raise Refused(
                 f"phases.{wanted.slug} has submissions, so it keeps its split and track. Add a new phase."
             )
-        if entries and phase.rules.task and wanted.rules.task not in (None, phase.rules.task):
+        if entries and _changes_task(db, phase, wanted):
             raise Refused(f"phases.{wanted.slug} has submissions, so it keeps its task. Add a new phase.")
         _move_waiting_models(db, phase, wanted.rules.profile)
     phase.position, phase.rules, phase.profile = wanted.position, wanted.rules, wanted.profile
@@ -122,6 +122,13 @@ def differences(subject: str, before: object, after: object, keys: Iterable[str]
         for key in keys
         if (old := getattr(before, key)) != (new := getattr(after, key))
     ]
+
+
+def _changes_task(db: Db, phase: Phase, wanted: WantedPhase) -> bool:
+    """Told by the classes, since a file need not name the only task of a folder."""
+    if not isinstance(phase.track, HasTasks):
+        return False
+    return loaded.load(db, phase.rounds[-1].version).split.classes != wanted.read.split.classes
 
 
 def _count_submissions(db: Db, phase: Phase) -> int:

@@ -1,5 +1,6 @@
 """Clip folders: `<class>/<any name>.json` or `.npy`."""
 
+import hashlib
 import io
 import json
 import math
@@ -22,11 +23,14 @@ from evaluator.classification.folders import (
 from evaluator.errors import Refused
 from evaluator.none_class import NONE
 from evaluator.skeletons import NAO_KEYPOINTS
+from evaluator.splits.cache import cached_split
 from evaluator.splits.label_files import as_record
-from evaluator.splits.split import LocatedSplit, ObjectClass
+from evaluator.splits.split import LocatedSplit, ObjectClass, Split
 from evaluator.text import decode_text, printable
 from evaluator.tracks.action.skeletons import POINTS, as_clip
 
+_READER = "action-1"
+"""Names cached clips. Count it up whenever a folder would be read differently."""
 _SUFFIXES = {".json", ".npy"}
 _POINT_COUNTS = (len(POINTS), len(NAO_KEYPOINTS))
 _MOST_CLASSES = 100
@@ -43,6 +47,14 @@ def read_clips(root: Path, track: str) -> LocatedSplit:
         )
     if len({re.sub(r"[\s_-]", "", name.casefold()) for name in files}) < len(files):
         raise Refused(f"{root}: two of its folders differ only in case or separators. Join or rename them.")
+    contents = [
+        (path, hashlib.sha256(read_file(root / path)).digest()) for paths in files.values() for path in paths
+    ]
+    split = cached_split(msgspec.msgpack.encode(contents), _READER, lambda: _parse(root, track, files))
+    return LocatedSplit(split, root)
+
+
+def _parse(root: Path, track: str, files: dict[str, list[str]]) -> Split:
     folders = sorted(files, key=str.casefold)
     samples, clips = [], []
     for class_row, folder in enumerate(folders):
@@ -55,7 +67,7 @@ def read_clips(root: Path, track: str) -> LocatedSplit:
     ]
     names = lasting_names(root, [sample.path for sample in samples], ".json")
     labels = {"skeletons": np.stack(clips)}
-    return folder_split(root, track, classes, samples, names=names, inputs={}, labels=labels)
+    return folder_split(track, classes, samples, names=names, inputs={}, labels=labels)
 
 
 def _read_clip(file: Path) -> tuple[NDArray[np.float64], dict[str, Any]]:

@@ -28,6 +28,14 @@ _FARTHEST = 30_000
 _BAND_MM, _LAST_BAND = 1500, 5
 
 
+class _Gestures(LocatedSplit):
+    def image_files(self) -> list[Path | None]:
+        """Scoring needs only their headers. Whoever needs their pixels learns of damage here."""
+        for path in self.split.images.paths:
+            _size(self.labels_file / path, verify=True)
+        return super().image_files()
+
+
 def classes_of(task: str) -> list[str]:
     return [with_plain_none(folder) for folder in TASK_FOLDERS[task]]
 
@@ -49,7 +57,7 @@ def read_gestures(root: Path, task: str, track: str) -> LocatedSplit:
     names = lasting_names(root, [path for paths in files.values() for path in paths], ".png")
     classes = [ObjectClass(row, name) for row, name in enumerate(classes_of(task))]
     inputs = {"distance": np.array(distances, np.int32)}
-    return folder_split(root, track, classes, samples, names=names, inputs=inputs, labels={})
+    return _Gestures(folder_split(track, classes, samples, names=names, inputs=inputs, labels={}), root)
 
 
 def _tasks_of(files: dict[str, list[str]]) -> list[str]:
@@ -93,11 +101,13 @@ def _band(distance: int) -> str:
     return f"{band * _BAND_MM / 1000:g} to {(band + 1) * _BAND_MM / 1000:g} m"
 
 
-def _size(file: Path) -> tuple[int, int]:
+def _size(file: Path, *, verify: bool = False) -> tuple[int, int]:
     from PIL import Image  # Slow to import, and a server that only scores never needs it.
 
     try:
         with Image.open(file) as image:
+            if verify:
+                image.verify()
             return image.size
-    except (OSError, ValueError, Image.DecompressionBombError):
+    except (OSError, SyntaxError, ValueError, Image.DecompressionBombError):
         raise Refused(f"{file} cannot be read as an image. Replace it, or remove it.") from None
