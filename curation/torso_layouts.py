@@ -12,6 +12,7 @@ from curation.scenes.camera import Floats, Orientation
 from curation.scenes.labels import Label, field_edge, labels_of
 from curation.scenes.render import Frame
 from curation.scenes.scene import Thing
+from curation.torso_file import with_absences
 from evaluator.splits.torso_classes import REALITY_CLASSES
 
 Entry = dict[str, Any]
@@ -43,7 +44,7 @@ def write_real(frame: Frame, folder: Path, stem: str) -> tuple[str, Entry]:
         "Camera Type": venue.camera_type,
         "Natural light": str(venue.natural_light),
     }
-    return name, _entry(frame, annotations + _absent(annotations, [*_CLASSES, "field edge"]), metadata)
+    return name, _entry(frame, with_absences(annotations, [*_CLASSES, "field edge"]), metadata)
 
 
 def write_simulated(frame: Frame, folder: Path, stem: str) -> tuple[str, Entry]:
@@ -55,16 +56,16 @@ def write_simulated(frame: Frame, folder: Path, stem: str) -> tuple[str, Entry]:
     # Indexed by x and then y, as Webots gives it.
     np.savez_compressed(folder / "depth" / f"{stem}_depth_raw.npz", frame.depth.T.astype(np.float16))
     annotations = [_simulated(label) for label in labels_of(frame)]
-    absent = _absent(annotations, _CLASSES)
-    if _absent(annotations, ["top_bar"]):
-        absent.append({"type": "horizontal_post", "in_image": False})
+    annotations = with_absences(annotations, _CLASSES)
+    if all(annotation["type"] != "top_bar" for annotation in annotations):
+        annotations.append({"type": "horizontal_post", "in_image": False})
     metadata = {
         "fov": round(camera.fov, 6),
         "camera_pose": _pose(camera.position, camera.orientation),
         "location": frame.scene.venue.name,
         "tags": ["simulation", "synthetic"],
     }
-    return name, _entry(frame, annotations + absent, metadata)
+    return name, _entry(frame, annotations, metadata)
 
 
 def _entry(frame: Frame, annotations: list[Entry], metadata: Entry) -> Entry:
@@ -96,11 +97,6 @@ def _simulated(label: Label) -> Entry:
         model = robot.figure.body.build.name
         annotation |= {"pose": pose, "color": robot.team, "robot_number": robot.number, "model": model}
     return annotation
-
-
-def _absent(annotations: list[Entry], kinds: list[str]) -> list[Entry]:
-    present = {annotation["type"] for annotation in annotations}
-    return [{"type": kind, "in_image": False} for kind in kinds if kind not in present]
 
 
 def _pose(position: Floats, orientation: Orientation) -> Entry:

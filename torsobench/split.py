@@ -11,6 +11,8 @@ import click
 from evaluator.errors import Refused
 from torsobench.image_size import ImageSize
 from torsobench.progress_bar import progress_bar
+from torsobench.split_overlap import overlap
+from torsobench.split_select import select
 
 _folder = click.argument("folder", type=click.Path(file_okay=False, path_type=Path))
 _count = click.option(
@@ -26,6 +28,10 @@ _seed = click.option(
 @click.group()
 def split() -> None:
     """Make and inspect splits."""
+
+
+split.add_command(select)
+split.add_command(overlap)
 
 
 @split.command(context_settings={"show_default": True})

@@ -20,14 +20,10 @@ _USUAL_NAMES = ("annotations", "labels", "_annotations", "instances")
 
 def read_labels(path: Path, reader: str, build: Callable[[Any], Split]) -> LocatedSplit:
     """`build` makes a split of the file's JSON or YAML. Its refusals gain the file's name here."""
-    try:
-        file = _labels_file_in(path) if path.is_dir() else path
-        data = file.read_bytes()
-    except OSError as error:
-        raise Refused(f"{path}: {error.strerror}. Give a labels file or the folder that holds it.") from None
+    file, data = labels_bytes(path)
 
     def parse() -> Split:
-        document = _load(data, str(file))
+        document = parse_labels(data, str(file))
         try:
             return build(document)
         except Refused as refusal:
@@ -37,6 +33,15 @@ def read_labels(path: Path, reader: str, build: Callable[[Any], Split]) -> Locat
         return LocatedSplit(cached_split(data, reader, parse), file)
     except UnicodeEncodeError as error:
         raise Refused(f"{file}: {quoted(error.object)} is not valid Unicode. Rename it.") from None
+
+
+def labels_bytes(path: Path) -> tuple[Path, bytes]:
+    """The labels file that `path` is or holds, and its content."""
+    try:
+        file = _labels_file_in(path) if path.is_dir() else path
+        return file, file.read_bytes()
+    except OSError as error:
+        raise Refused(f"{path}: {error.strerror}. Give a labels file or the folder that holds it.") from None
 
 
 def as_record(value: Any, kind: type[Record], place: str) -> Record:
@@ -64,7 +69,7 @@ def _labels_file_in(folder: Path) -> Path:
     return files[0]
 
 
-def _load(data: bytes, name: str) -> Any:
+def parse_labels(data: bytes, name: str) -> Any:
     if name.lower().endswith((".pkl", ".pickle")):
         raise Refused(f"{name} is a pickle, which could run code and is never loaded. Give annotations.yaml.")
     if not name.lower().endswith(".json"):

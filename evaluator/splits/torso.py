@@ -14,10 +14,9 @@ from evaluator.splits.torso_classes import OTHER_NAMES, REALITY_CLASSES, SIMULAT
 from evaluator.splits.torso_geometry import Point, outline_of
 
 _CLASS_ROWS = {known.name.casefold(): row for row, known in enumerate(SIMULATION_CLASSES)}
-_CLASS_ROWS |= {other: _CLASS_ROWS[name] for other, name in OTHER_NAMES.items()}
 
 
-class _Annotation(msgspec.Struct):
+class Annotation(msgspec.Struct):
     type: str
     in_image: bool
     vector: Any = None
@@ -27,27 +26,38 @@ class _Annotation(msgspec.Struct):
 
     @property
     def kind(self) -> str:
-        return self.type.strip().casefold()
+        kind = self.type.strip().casefold()
+        return OTHER_NAMES.get(kind, kind)
 
 
-class _Image(msgspec.Struct, kw_only=True):
+class ImageRecord(msgspec.Struct, kw_only=True):
     width: Side
     height: Side
     id: Id | None = None
     metadata: dict[Any, Any] | None = None
 
 
-class _LabelledImage(_Image, kw_only=True):
-    annotations: list[_Annotation] | None
+class _LabelledImage(ImageRecord, kw_only=True):
+    annotations: list[Annotation] | None
+
+
+def is_unlabelled(entry: Any) -> bool:
+    """Scored as it is, such an image would turn every right detection in it into a false one."""
+    return isinstance(entry, dict) and "annotations" not in entry
 
 
 def torso_images(listed: Mapping[Any, Any]) -> Images:
     """The images alone, whatever their annotations are."""
-    return _tabulate(_records(listed, _Image))[0]
+    return _tabulate(_records(listed, ImageRecord))[0]
 
 
 def torso_split(listed: Mapping[Any, Any], track: str) -> Split:
     """`listed` is what the file has under `images`."""
+    if waiting := [str(name) for name, entry in listed.items() if is_unlabelled(entry)]:
+        raise Refused(
+            f"{len(waiting):,} of its {len(listed):,} images have no `annotations`, so are not labelled yet, "
+            f"such as {waiting[0]!r}. Label them, or take them out. `torsobench split check` lists them."
+        )
     records = _records(listed, _LabelledImage)
     images, rows = _tabulate(records)
     labels = []
@@ -57,7 +67,7 @@ def torso_split(listed: Mapping[Any, Any], track: str) -> Split:
             kinds.add(annotation.kind)
             if annotation.in_image and annotation.kind not in UNSCORED_TYPES:
                 try:
-                    labels.append(_label(annotation, image, row))
+                    labels.append(label_of(annotation, image, row))
                 except Refused as refusal:
                     raise Refused(f"image {name!r}, annotation {number}: {refusal}") from None
     is_simulation = any(_CLASS_ROWS.get(kind, 0) >= len(REALITY_CLASSES) for kind in kinds)
@@ -70,13 +80,13 @@ def _records(listed: Mapping[Any, Any], kind: type[Record]) -> list[tuple[str, R
     return [(str(name), as_record(entry, kind, f"image {name!r}")) for name, entry in listed.items()]
 
 
-def _tabulate(records: Sequence[tuple[str, _Image]]) -> tuple[Images, list[int]]:
+def _tabulate(records: Sequence[tuple[str, ImageRecord]]) -> tuple[Images, list[int]]:
     return tabulate_images(
         [ImageEntry(name, image.id, image.width, image.height, image.metadata) for name, image in records]
     )
 
 
-def _label(annotation: _Annotation, image: _Image, image_row: int) -> Label:
+def label_of(annotation: Annotation, image: ImageRecord, image_row: int) -> Label:
     if annotation.kind not in _CLASS_ROWS:
         known = ", ".join([*(known.name for known in SIMULATION_CLASSES), *sorted(UNSCORED_TYPES)])
         raise Refused(f"the type {annotation.type!r} is unknown. Use one of: {known}.")

@@ -1,0 +1,66 @@
+"""Files and folders that appear whole or not at all."""
+
+import os
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path, PurePosixPath, PureWindowsPath
+
+from evaluator.errors import Refused
+from evaluator.text import quoted
+
+
+@contextmanager
+def scratch_beside(path: Path) -> Iterator[Path]:
+    """A free name on the same disk as `path`. Whatever is left under it goes."""
+    scratch = path.absolute().parent / f".unfinished-{secrets.token_hex(6)}"
+    try:
+        scratch.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            yield scratch
+        finally:
+            shutil.rmtree(scratch) if scratch.is_dir() else scratch.unlink(missing_ok=True)
+    except OSError as error:
+        raise Refused(f"{path} cannot be written: {error.strerror}. Mend that, and try again.") from None
+
+
+def replace_file(path: Path, data: bytes) -> None:
+    with scratch_beside(path) as scratch:
+        with scratch.open("xb") as file:
+            if path.exists():
+                shutil.copymode(path, scratch)
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        scratch.replace(path)
+
+
+def new_file(path: Path, data: bytes) -> None:
+    if os.path.lexists(path):
+        raise Refused(f"{path} exists already. Choose another name, or remove it first.")
+    replace_file(path, data)
+
+
+@contextmanager
+def new_folder(path: Path) -> Iterator[Path]:
+    """Yields a folder to fill, which then takes the place of `path`. That may be an empty folder."""
+    path = path.resolve()
+    with scratch_beside(path) as scratch:
+        if path.exists() and (not path.is_dir() or any(path.iterdir())):
+            raise Refused(f"{path} exists and is no empty folder. Choose another name, or remove it first.")
+        scratch.mkdir()
+        yield scratch
+        if path.exists():
+            shutil.copymode(path, scratch)
+            path.rmdir()
+        scratch.rename(path)
+
+
+def place_in(folder: Path, name: str) -> Path:
+    """Where an image's name leads. A labels file must not get anything written outside the folder."""
+    if not name or "\0" in name or PureWindowsPath(name).anchor or ".." in PurePosixPath(name).parts:
+        raise Refused(f"The image name {quoted(name)} leads out of the split's folder. Rename the image.")
+    path = folder / name
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return path
