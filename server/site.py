@@ -2,12 +2,14 @@
 
 import secrets
 import threading
+import time
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cached_property
 from typing import Self
 
 from sqlalchemy import select
-from sqlalchemy.exc import DBAPIError
+from sqlalchemy.exc import DBAPIError, OperationalError
 
 from evaluator.errors import Refused
 from server import migrations, records
@@ -18,6 +20,8 @@ from server.jobs.doorbell import Doorbell
 from server.settings import Settings
 
 SECRET_KEY_FILE = "secret-key"
+RESTART_SECONDS = 10
+"""How long a starting server or worker waits for a database that may be restarting."""
 
 
 class Site:
@@ -35,7 +39,7 @@ class Site:
         self.packing_turn = threading.Lock()
 
     @classmethod
-    def open(cls, settings: Settings | None = None) -> Self:
+    def open(cls, settings: Settings | None = None, *, patience_seconds: float = 0) -> Self:
         """The site that the environment names, with its tables made or brought up to date."""
         settings = settings or Settings.from_environment()
         try:
@@ -44,7 +48,7 @@ class Site:
             message = f"The data folder {settings.data_folder} cannot be used: {error.strerror}."
             raise Refused(f"{message} Check TORSOBENCH_DATA.") from None
         try:
-            migrations.upgrade(site.engine)
+            site._upgrade(time.monotonic() + patience_seconds)
         except DBAPIError as error:
             mend = "Check DATABASE_URL, and that the database is running." if settings.database_url else ""
             where = site.engine.url.set(query={}).render_as_string().replace("+psycopg2", "")
@@ -52,6 +56,13 @@ class Site:
                 f"The database {where} cannot be used: {describe_failure(error)}. {mend}".strip()
             ) from None
         return site
+
+    def _upgrade(self, deadline: float) -> None:
+        while time.monotonic() < deadline and self.engine.dialect.name == "postgresql":
+            with suppress(OperationalError):
+                return migrations.upgrade(self.engine)
+            time.sleep(0.5)
+        return migrations.upgrade(self.engine)
 
     def require_own_folder(self) -> None:
         """With another folder, a server would store uploads out of reach, and a worker fail every job."""

@@ -1,5 +1,7 @@
 """What every view needs of the request."""
 
+from contextlib import suppress
+from functools import cached_property
 from typing import IO, Annotated, TypeVar
 
 import msgspec
@@ -27,7 +29,20 @@ class UploadRequest(Request):
     def _get_file_stream(self, *_: object, **__: object) -> IO[bytes]:
         """Uploads go straight to the store's disk, so that keeping one needs no copy."""
         site().files.require_room(self.content_length or 0)
-        return site().files.incoming()
+        file = site().files.incoming()
+        self._incoming.append(file)
+        return file
+
+    @cached_property
+    def _incoming(self) -> list[IO[bytes]]:
+        return []
+
+    def close(self) -> None:
+        """Also removes what an upload that broke off has left. On a full disk, closing that fails."""
+        for file in self._incoming:
+            with suppress(OSError):
+                file.close()
+        super().close()
 
 
 def site() -> Site:

@@ -14,9 +14,9 @@ def worker(predictions: bool, models: bool, profiles: tuple[str, ...], check: bo
     from server.jobs import health
     from server.jobs.worker import chosen_queues, working
     from server.operations import children, logs
-    from server.site import Site
+    from server.site import RESTART_SECONDS, Site
 
-    site = Site.open()
+    site = Site.open(patience_seconds=RESTART_SECONDS)
     if check:
         with site.db() as db:
             if not health.has_worker_here(db):

@@ -14,7 +14,7 @@ from typing import IO, Any
 from evaluator.errors import Refused
 from server.operations.children import Child
 from server.settings import Settings
-from server.site import Site
+from server.site import RESTART_SECONDS, Site
 
 log = logging.getLogger(__name__)
 
@@ -30,7 +30,7 @@ def serving(
     """Gives the server's address once it answers, and stops it in good order. Port 0 takes a free one."""
     # The socket stays here, so that requests wait in line while a dead web process is replaced.
     with _listen(host, port) as listener:
-        site = Site.open(settings)
+        site = Site.open(settings, patience_seconds=RESTART_SECONDS)
         site.require_own_folder()
         site.close()
         fd = listener.fileno()

@@ -5,10 +5,11 @@ import os
 import signal
 import time
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from datetime import timedelta
 
 import httpx
+import psutil
 import pytest
 from sqlalchemy import func, select
 
@@ -54,14 +55,16 @@ class Installation:
     def kill_worker(self):
         self.workers.pop(0).kill()
         self.workers.append(self._start_worker())
+        eventually(lambda: f'"pid":{self.workers[-1].process.pid},' in self.workers[-1].log)
 
     def kill_scoring_processes(self):
         for worker in self.workers:
             for process in worker.descendants():
-                process.kill()
+                with suppress(psutil.NoSuchProcess):
+                    process.kill()
 
     def kill_web_process(self):
-        self.server.descendants()[-1].kill()
+        eventually(lambda: self.server.descendants()[1:])[0].kill()
 
     def kill_server(self):
         self.server.kill()
@@ -156,3 +159,14 @@ def test_every_acknowledged_upload_is_scored_once_and_rightly(night, tmp_path, l
         at_home = torsobench_json("score", tmp_path / "file.json", "--labels", tmp_path / "hidden")
         served = teams[number % TEAMS].submission(ids[number])["scores"]["public"]
         assert served["summary"] == pytest.approx(at_home["summary"], abs=1e-12)
+
+
+def test_a_start_waits_for_a_database_that_is_restarting(tmp_path):
+    with Services.running() as services, ThreadPoolExecutor() as pool:
+        settings = Settings(tmp_path, services.database_url(services.create_database()))
+        services.crash_postgres()
+        opening = pool.submit(Site.open, settings, patience_seconds=60)
+        assert not wait([opening], 1).done
+        services.start_postgres()
+
+        opening.result().close()
