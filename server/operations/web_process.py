@@ -1,6 +1,8 @@
 """The web process: gunicorn on a socket that the supervisor has opened."""
 
+import gc
 import logging
+import sys
 from typing import Any
 
 from flask import Flask
@@ -48,7 +50,12 @@ class WebProcess(BaseApplication):  # type: ignore[misc]
     def load(self) -> Flask:
         # The supervisor has seen to the tables, so this starts also while the database is away.
         self.site = Site(self.settings)
-        return create_app(self.site)
+        app = create_app(self.site)
+        # A full collection over all the imported modules would stall every request.
+        gc.freeze()
+        # A query hands the interpreter over many times, and amid uploads would wait 5 ms for it each time.
+        sys.setswitchinterval(0.001)
+        return app
 
     def _tell_site_about_threads(self, worker: PatientThreads) -> None:
         self.site.threads_run_short = worker.runs_short
