@@ -44,7 +44,7 @@ def empty_mask(width: int, height: int) -> Packed:
 def pack_mask(values: LabelMap) -> tuple[Packed, int]:
     """Takes YOEO's values or those of TORSO-21's real masks, and tells which it met."""
     height, width = values.shape
-    return _pack(np.require(values, np.uint8, "CW"), flag_words(width, height))
+    return _pack(np.ascontiguousarray(values), flag_words(width, height))
 
 
 def changed_tiles(packed: Packed, width: int, height: int) -> tuple[NDArray[np.intp], Packed]:
