@@ -1,0 +1,1 @@
+"""The variational autoencoder with which `split select` tells similar images from new ones."""
