@@ -8,6 +8,7 @@ import templates
 from server import error_pages, guides, openapi, page_frame, security, web
 from server.accounts import views as accounts_views
 from server.competition import api as competition_api
+from server.competition import dataset
 from server.competition import views as competition_views
 from server.leaderboard import api as leaderboard_api
 from server.leaderboard import replay
@@ -28,6 +29,7 @@ BLUEPRINTS = (
     accounts_views.pages,
     organizer_views.pages,
     competition_views.pages,
+    dataset.pages,
     leaderboard_views.pages,
     submissions_views.pages,
     overlay_views.pages,

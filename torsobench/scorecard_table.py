@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.table import Table as RichTable
 from rich.text import Text
 
-from evaluator.scorecard_types import Scorecard, Table
+from evaluator.scorecard_types import Scorecard, Slice, Table
 from evaluator.text import printable
 from evaluator.tracks import get_track
 from evaluator.tracks.protocol import Metric
@@ -24,24 +24,27 @@ def print_scorecard(card: Scorecard) -> None:
     if card["slices"]:
         console.print(_slices(card, track.metrics))
     for table in card["tables"].values():
-        console.print(_details(table))
+        if any(value is not None for row in table["rows"].values() for value in row.values()):
+            console.print(_details(table))
     console.print(_scores(card, track.title, track.metrics))
     for kind, texts in (("Notice", card["notices"]), ("Hint", card["hints"])):
         for text in texts:
-            console.print(Text.assemble((f"{kind}: ", "bold yellow"), _plain(text)), soft_wrap=True)
+            console.print(Text.assemble((f"{kind}: ", "bold yellow"), plain_text(text)), soft_wrap=True)
 
 
 def _scores(card: Scorecard, title: str, metrics: Sequence[Metric]) -> RichTable:
     def cells(scores: Mapping[str, Any], intervals: Any) -> list[Text]:
         return [_with_interval(scores[metric.key], intervals[metric.key]) for metric in metrics]
 
-    table = _table(
+    table = titled_table(
         f"{title}: {card['images']:,} images, {card['rules']} rules",
         "Beneath each figure is its 95% interval.",
         ["Class", "Labels", *(metric.label for metric in metrics)],
     )
     for name, scores in card["classes"].items():
-        table.add_row(_plain(name), _figure(scores["labels"], "count"), *cells(scores, scores["intervals"]))
+        table.add_row(
+            plain_text(name), _figure(scores["labels"], "count"), *cells(scores, scores["intervals"])
+        )
     table.add_section()
     table.add_row("Mean", "", *cells(card["summary"], card["intervals"]), style="bold")
     return table
@@ -49,18 +52,22 @@ def _scores(card: Scorecard, title: str, metrics: Sequence[Metric]) -> RichTable
 
 def _details(details: Table) -> RichTable:
     columns = details["columns"]
-    table = _table(
+    table = titled_table(
         details["title"],
         details["note"],
         [details.get("row_label", "Class"), *(column["label"] for column in columns)],
     )
     for name, row in details["rows"].items():
-        cells = [Text(_figure(row.get(column["key"]), column["unit"])) for column in columns]
+        intervals = details["intervals"].get(name, {})
+        cells = [
+            _with_interval(row.get(column["key"]), intervals.get(column["key"]), column["unit"])
+            for column in columns
+        ]
         if details["chart"] == "matrix":
             for cell, column in zip(cells, columns, strict=True):
                 is_empty = not row.get(column["key"])
                 cell.stylize("dim" if is_empty else "bold green" if column["key"] == name else "red")
-        table.add_row(_plain(name), *cells)
+        table.add_row(plain_text(name), *cells)
     return table
 
 
@@ -69,39 +76,48 @@ def _slices(card: Scorecard, metrics: Sequence[Metric]) -> RichTable:
     by_key = [[entry for entry in card["slices"] if entry["key"] == key] for key in keys]
     is_cut = any(len(entries) > _SLICES_PER_KEY for entries in by_key)
     note = f"The {_SLICES_PER_KEY} largest of each key. --json gives the rest." if is_cut else ""
-    table = _table("Slices", note, ["Slice", "Images", *(metric.label for metric in metrics)])
+    if any(entry["rounded_to"] for entry in card["slices"]):
+        note += " ≈ is rounded, because exact it would tell of a few hidden images."
+    table = titled_table("Slices", note.strip(), ["Slice", "Images", *(metric.label for metric in metrics)])
     for entries in by_key:
         for entry in entries[:_SLICES_PER_KEY]:
-            figures = (_figure(entry["summary"][metric.key]) for metric in metrics)
+            figures = (_slice_figure(entry, metric.key) for metric in metrics)
             table.add_row(
-                _plain(f"{entry['key']}: {entry['value']}"), _figure(entry["images"], "count"), *figures
+                plain_text(f"{entry['key']}: {entry['value']}"), _figure(entry["images"], "count"), *figures
             )
     return table
 
 
-def _table(title: str, note: str, headings: Iterable[str]) -> RichTable:
+def _slice_figure(entry: Slice, metric: str) -> str:
+    value = entry["summary"][metric]
+    return f"≈{value:.2f}" if entry["rounded_to"] and value is not None else _figure(value)
+
+
+def titled_table(title: str, note: str, headings: Iterable[str]) -> RichTable:
     table = RichTable(
-        title=_plain(title, "bold"),
+        title=plain_text(title, "bold"),
         title_justify="left",
-        caption=_plain(note, "dim") + "\n",
+        caption=plain_text(note, "dim") + "\n",
         caption_justify="left",
         box=box.HORIZONTALS,
         padding=(0, 1, 0, 0),
     )
     for position, heading in enumerate(headings):
-        table.add_column(_plain(heading), justify="right" if position else "left", overflow="fold")
+        table.add_column(plain_text(heading), justify="right" if position else "left", overflow="fold")
     return table
 
 
-def _with_interval(value: float | None, interval: Sequence[float] | None) -> Text:
-    ends = f"\n{interval[0]:.3f}–{interval[1]:.3f}" if interval else ""
-    return Text.assemble(_figure(value), (ends, "dim not bold"))
+def _with_interval(value: float | None, interval: Sequence[float] | None, unit: str = "fraction") -> Text:
+    ends = (
+        f"\n{_figure(interval[0], unit).removesuffix(' px')}–{_figure(interval[1], unit)}" if interval else ""
+    )
+    return Text.assemble(_figure(value, unit), (ends, "dim not bold"))
 
 
 def _figure(value: Any, unit: str = "fraction") -> str:
     return "–" if value is None else _FORMATS[unit].format(value)
 
 
-def _plain(text: str, style: str = "") -> Text:
+def plain_text(text: str, style: str = "") -> Text:
     """Names come from users' files: neither markup nor escape sequences in them may take effect."""
     return Text(printable(text, len(text)), style)

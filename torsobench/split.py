@@ -11,8 +11,13 @@ import click
 from evaluator.errors import Refused
 from torsobench.image_size import ImageSize
 from torsobench.progress_bar import progress_bar
+from torsobench.split_check import check
+from torsobench.split_convert import convert
+from torsobench.split_import import import_
+from torsobench.split_masks import masks
 from torsobench.split_overlap import overlap
 from torsobench.split_select import select
+from torsobench.split_stats import stats
 
 _folder = click.argument("folder", type=click.Path(file_okay=False, path_type=Path))
 _count = click.option(
@@ -30,8 +35,8 @@ def split() -> None:
     """Make and inspect splits."""
 
 
-split.add_command(select)
-split.add_command(overlap)
+for _command in (import_, select, overlap, convert, masks, check, stats):
+    split.add_command(_command)
 
 
 @split.command(context_settings={"show_default": True})

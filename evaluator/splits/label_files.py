@@ -52,12 +52,20 @@ def as_record(value: Any, kind: type[Record], place: str) -> Record:
         raise Refused(f"{place}: {printable(str(error).replace('$.', ''))}. Correct that entry.") from None
 
 
-def _labels_file_in(folder: Path) -> Path:
-    files = sorted(
+def holds_labels(folder: Path) -> bool:
+    return folder.is_dir() and bool(_candidates(folder))
+
+
+def _candidates(folder: Path) -> list[Path]:
+    return sorted(
         file
         for file in folder.iterdir()
         if file.suffix.lower() in _SUFFIXES and not file.name.startswith(".")
     )
+
+
+def _labels_file_in(folder: Path) -> Path:
+    files = _candidates(folder)
     files = [file for file in files if file.name.lower().startswith(_USUAL_NAMES)] or files
     if not files:
         raise Refused(f"{folder} holds no labels. Expected annotations.yaml (TORSO-21) or a COCO .json file.")

@@ -69,6 +69,7 @@ ROUTES = [
     # Phases
     Route("GET competition.home", ROLES),
     Route("GET competition.phase", ROLES),
+    Route("GET dataset.show", (ORGANIZER,)),
     Route("GET competition_api.list_phases", ROLES),
     Route("GET competition_api.get_phase", ROLES),
     Route("GET competition_api.get_image_list", ()),

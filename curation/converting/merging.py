@@ -1,0 +1,65 @@
+"""Brings labels from a labelling tool back into the split that they are for."""
+
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
+
+from curation.torso_file import TorsoFile, annotations_of
+from evaluator.errors import Refused
+from evaluator.splits.torso import is_unlabelled
+from evaluator.text import quoted
+
+
+class Merged(NamedTuple):
+    taken: int
+    kept: int
+    """Images that came without labels, and keep those that the split has."""
+    waiting: int
+    earlier_version: Path | None
+
+
+def merge_labels(source: TorsoFile, split: TorsoFile) -> Merged:
+    """Only `annotations` change, and only of the images that the source has labelled."""
+    source.labelled()
+    pairs = _pairs(source, split)
+    kept = 0
+    for theirs, ours in pairs.items():
+        entry = split.entries[ours]
+        if is_unlabelled(source.entries[theirs]):
+            kept += not is_unlabelled(entry)
+            continue
+        annotations = source.entries[theirs]["annotations"] or []
+        # No labelling tool is shown what simulation knows of hidden objects.
+        unseen = [written for one, written in annotations_of(ours, entry) if one.vector and not one.in_image]
+        split.entries[ours] = entry | {
+            "annotations": annotations + [one for one in unseen if one not in annotations]
+        }
+    taken = sum(not is_unlabelled(entry) for entry in source.entries.values())
+    return Merged(taken, kept, sum(map(is_unlabelled, split.entries.values())), split.save())
+
+
+def _pairs(source: TorsoFile, split: TorsoFile) -> dict[str, str]:
+    """From the source's names to the split's. A tool may have put folders before them."""
+    sizes, own_sizes = _sizes(source), _sizes(split)
+    found: dict[str, str] = {}
+    for name, size in sizes.items():
+        parts = PurePosixPath(name.replace("\\", "/")).parts
+        endings = (name, *("/".join(parts[start:]) for start in range(len(parts))))
+        ours = next((ending for ending in endings if ending in own_sizes), None)
+        if ours is None:
+            raise Refused(f"{source.path}: {split.path} has no image {quoted(name)}. Name the right split.")
+        if size != own_sizes[ours]:
+            raise Refused(
+                f"{source.path}: {quoted(name)} was labelled at {size}, but has {own_sizes[ours]} pixels in "
+                "the split. Label the split's own image files."
+            )
+        if found.setdefault(ours, name) != name:
+            raise Refused(
+                f"{source.path}: {quoted(found[ours])} and {quoted(name)} are one image. Remove one."
+            )
+    return {theirs: ours for ours, theirs in found.items()}
+
+
+def _sizes(labels: TorsoFile) -> dict[str, str]:
+    images = labels.located().split.images
+    sizes = zip(images.names, images.widths, images.heights, strict=True)
+    return {name: f"{width} × {height}" for name, width, height in sizes}

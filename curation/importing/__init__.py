@@ -1,0 +1,1 @@
+"""From recordings to the images of a split."""
