@@ -9,7 +9,7 @@ import msgspec
 
 from curation.sheets import Tile, contact_sheet
 from evaluator.splits.near_copies import THUMBNAIL_SIZE, Signature, find_copies, signatures_of
-from evaluator.splits.thumbnails import read_thumbnails
+from evaluator.splits.pictures import read_thumbnails
 
 Item = TypeVar("Item")
 Progress = Callable[[str, int], AbstractContextManager[Callable[[], None]]]

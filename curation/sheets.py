@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from curation.pruning import Doubles
-from evaluator.splits.thumbnails import read_thumbnail
+from evaluator.splits.pictures import read_thumbnail
 from evaluator.text import printable
 
 _TILE = (200, 150)

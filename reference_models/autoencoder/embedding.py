@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from evaluator.errors import Refused
-from evaluator.splits.thumbnails import read_thumbnails
+from evaluator.splits.pictures import read_thumbnails
 from reference_models.autoencoder.network import LATENT_DIMENSIONS, SIZE, Autoencoder
 from reference_models.checkpoints import Checkpoint, read_checkpoint
 from reference_models.plan import Plan
