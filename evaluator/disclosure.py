@@ -13,6 +13,16 @@ from numpy.typing import NDArray
 MIN_GROUP = 30
 _SEARCH_STEPS, _SEARCH_ENTRIES = 2000, 2_000_000
 _ROUNDING = 1e-7
+_STEPS_IN_PERCENT = (1, 2, 5, 10)
+_BLURRED_MEMBERS = 3
+
+
+def blurring_step(members: int) -> float:
+    """The step to which a mean of fractions over MIN_GROUP or more members is rounded if it is not safe.
+
+    One step is worth three members' whole range, and so is the doubt in whatever is worked out from it.
+    """
+    return next(step for step in _STEPS_IN_PERCENT if step * members >= 100 * _BLURRED_MEMBERS) / 100
 
 
 def safe_groups(groups: Sequence[NDArray[np.bool_]]) -> list[bool]:

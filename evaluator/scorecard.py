@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from evaluator.errors import Refused
 from evaluator.resampling import Resamples, basic_intervals, resample
 from evaluator.scorecard_types import ClassScores, Intervals, Scorecard, Scores, Slice
-from evaluator.slices import slices_of
+from evaluator.slices import MIN_HIDDEN_LABELS, ImageGroup, slices_of
 from evaluator.splits.split import Split
 from evaluator.tracks.protocol import Figures, Mask, Outcomes, Track, Weights
 
@@ -40,7 +40,7 @@ def summarise(
     summary_intervals, *class_intervals = (
         named_intervals(board.metrics, row) for row in basic_intervals(observed, resampled)
     )
-    label_counts = outcomes.label_counts(mask)[board.class_rows].tolist()
+    label_counts = board.label_counts(mask).tolist()
     class_scores: dict[str, ClassScores] = {
         name: {"labels": labels, **by_class[name], "intervals": intervals}
         for name, labels, intervals in zip(board.classes, label_counts, class_intervals, strict=True)
@@ -100,15 +100,21 @@ class _Board:
         self.metrics = tuple(metric.key for metric in track.metrics)
 
     def figures(self, weights: Weights) -> Figures:
-        by_class = self.outcomes.figures(weights)[self.class_rows]
-        known = ~np.isnan(by_class)
-        with np.errstate(invalid="ignore"):
-            mean = np.where(known, by_class, 0).sum(axis=0) / known.sum(axis=0)
-        return np.concatenate([mean[None], by_class])
+        return _with_mean(self.outcomes.figures(weights)[self.class_rows])
+
+    def label_counts(self, mask: Mask) -> NDArray[np.int64]:
+        return self.outcomes.label_counts(mask)[self.class_rows]
 
     def scores(self, figures: NDArray[np.float64]) -> tuple[Scores, dict[str, Scores]]:
         summary, *by_class = (named_scores(self.metrics, row) for row in figures)
         return summary, dict(zip(self.classes, by_class, strict=True))
+
+
+def _with_mean(by_class: NDArray[np.float64]) -> NDArray[np.float64]:
+    known = ~np.isnan(by_class)
+    with np.errstate(invalid="ignore"):
+        mean = np.where(known, by_class, 0).sum(axis=0) / known.sum(axis=0)
+    return np.concatenate([mean[None], by_class])
 
 
 def _slices(board: _Board, split: Split, mask: Mask, hidden: bool) -> list[Slice]:
@@ -117,9 +123,22 @@ def _slices(board: _Board, split: Split, mask: Mask, hidden: bool) -> list[Slice
     for start in range(0, len(groups), _SLICES_AT_A_TIME):
         block = groups[start : start + _SLICES_AT_A_TIME]
         figures = board.figures(as_weights(*(group.mask for group in block)))
-        for column, (key, value, members) in enumerate(block):
-            summary, classes = board.scores(figures[..., column])
-            slices.append(
-                Slice(key=key, value=value, images=int(members.sum()), summary=summary, classes=classes)
-            )
+        slices += [_slice(board, group, figures[..., at], hidden) for at, group in enumerate(block)]
     return slices
+
+
+def _slice(board: _Board, group: ImageGroup, figures: NDArray[np.float64], hidden: bool) -> Slice:
+    if hidden:
+        has_enough = board.label_counts(group.mask) >= MIN_HIDDEN_LABELS
+        figures = _with_mean(np.where(has_enough[:, None], figures[1:], np.nan))
+    if group.step:
+        figures = (np.rint(figures / group.step) * group.step).round(2)
+    summary, classes = board.scores(figures)
+    return Slice(
+        key=group.key,
+        value=group.value,
+        images=int(group.mask.sum()),
+        rounded_to=group.step,
+        summary=summary,
+        classes=classes,
+    )

@@ -81,6 +81,8 @@ class Slice(TypedDict):
     key: str
     value: str
     images: int
+    rounded_to: float | None
+    """The step of its figures. None if they are exact, as they always are with open labels."""
     summary: Scores
     classes: dict[str, Scores]
 

@@ -4,19 +4,23 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evaluator.disclosure import safe_groups
+from evaluator.disclosure import MIN_GROUP, blurring_step, safe_groups
 from evaluator.splits.selection import groupings
 from evaluator.splits.split import Images
 from evaluator.tracks.protocol import Mask
 
 MAX_VALUES = 50
 """Of a key with more values, such as a time stamp, only the most frequent become slices."""
+MIN_HIDDEN_LABELS = 5
+"""In a slice of hidden images, a class with fewer counts as absent: its figures would tell of each label."""
 
 
 class ImageGroup(NamedTuple):
     key: str
     value: str
     mask: Mask
+    step: float | None = None
+    """Its figures are rounded to multiples of this, where exact ones would tell of a few other images."""
 
 
 def slices_of(images: Images, mask: Mask, *, hidden: bool) -> list[ImageGroup]:
@@ -33,5 +37,9 @@ def slices_of(images: Images, mask: Mask, *, hidden: bool) -> list[ImageGroup]:
         groups += [ImageGroup(key, values[at], mask & (rows == at)) for at in present[:MAX_VALUES]]
     if not hidden:
         return groups
-    shown = safe_groups([group.mask[mask] for group in groups])
-    return [group for group, is_shown in zip(groups, shown, strict=True) if is_shown]
+    groups = [group for group in groups if group.mask.sum() >= MIN_GROUP]
+    exact = safe_groups([group.mask[mask] for group in groups])
+    return [
+        group if is_exact else group._replace(step=blurring_step(int(group.mask.sum())))
+        for group, is_exact in zip(groups, exact, strict=True)
+    ]

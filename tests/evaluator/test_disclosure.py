@@ -3,7 +3,7 @@ import itertools
 import numpy as np
 import pytest
 
-from evaluator.disclosure import MIN_GROUP, safe_groups
+from evaluator.disclosure import MIN_GROUP, blurring_step, safe_groups
 
 MEMBERS = np.arange(200)
 
@@ -25,6 +25,11 @@ def between(start, end):
 )
 def test_small_groups_can_be_had_neither_directly_nor_by_subtraction(groups, expected):
     assert safe_groups(groups) == expected
+
+
+def test_the_step_is_the_finest_that_is_worth_three_members():
+    sizes = (MIN_GROUP, 59, 60, 149, 150, 299, 300, 24_000)
+    assert [blurring_step(size) for size in sizes] == [0.1, 0.1, 0.05, 0.05, 0.02, 0.02, 0.01, 0.01]
 
 
 def isolates_few(groups):

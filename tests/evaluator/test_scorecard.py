@@ -77,13 +77,50 @@ def test_tiny_parts_give_valid_json(tmp_path, objects, images, rules, hidden):
     assert (card["intervals"]["ap"] is not None) == bool(objects and images > 1)
 
 
-def test_hidden_slices_leave_no_small_remainder(tmp_path):
-    def metadata(image_id):
-        return {"Place": "Lab" if image_id <= 70 else "Hall" if image_id <= 110 else "Garden"}
+def place(image_id):
+    return {"Place": "Lab" if image_id <= 70 else "Hall" if image_id <= 110 else "Garden"}
 
-    case = plausible_case(0, 120, metadata)
-    assert [entry["value"] for entry in card_of(tmp_path, *case)["slices"]] == ["Lab", "Hall", "Garden"]
-    assert [entry["value"] for entry in card_of(tmp_path, *case, hidden=True)["slices"]] == ["Lab"]
+
+def test_a_hidden_slice_that_would_leave_a_small_remainder_is_rounded(tmp_path):
+    case = plausible_case(0, 120, place)
+    lab, hall, garden = card_of(tmp_path, *case)["slices"]
+    assert [entry["rounded_to"] for entry in (lab, hall, garden)] == [None] * 3
+    hidden_lab, hidden_hall = card_of(tmp_path, *case, hidden=True)["slices"]
+    assert hidden_lab == lab
+    assert hidden_hall == hall | {
+        "rounded_to": 0.1,
+        "summary": to_tenths(hall["summary"]),
+        "classes": {name: to_tenths(scores) for name, scores in hall["classes"].items()},
+    }
+
+
+def to_tenths(scores):
+    return {metric: round(value, 1) for metric, value in scores.items()}
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_subtracting_hidden_slices_does_not_give_the_one_image_that_remains(tmp_path, seed):
+    labels, results = plausible_case(seed, 111, place)
+    card = card_of(tmp_path, labels, results, hidden=True)
+    lab, hall = card["slices"]
+    for name, scores in card["classes"].items():
+        remainder = 111 * scores["iou"] - 70 * lab["classes"][name]["iou"] - 40 * hall["classes"][name]["iou"]
+        doubt = 40 * hall["rounded_to"] / 2
+        true = card_of(tmp_path, labels, results, mask=np.arange(111) == 110)["classes"][name]["iou"]
+        assert 1e-3 < abs(remainder - true) <= doubt
+
+
+def test_a_few_labels_in_a_hidden_slice_have_no_figure_and_stay_out_of_its_mean(tmp_path):
+    labels, results = plausible_case(0, 120, league)
+    labels["annotations"] = [
+        at for at in labels["annotations"] if at["category_id"] != BALL or at["image_id"] < 10
+    ]
+    with_four, with_five = card_of(tmp_path, labels, results, hidden=True)["slices"]
+    assert set(with_four["classes"].pop("ball").values()) == {None}
+    assert with_four["summary"]["ap"] == pytest.approx(
+        np.mean([scores["ap"] for scores in with_four["classes"].values()])
+    )
+    assert with_five == card_of(tmp_path, labels, results)["slices"][1]
 
 
 def test_a_key_with_a_value_per_image_makes_no_slices(tmp_path):

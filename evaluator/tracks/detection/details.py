@@ -20,7 +20,9 @@ ByClass = NDArray[np.float64]
 
 _COARSE_STEPS = 20
 """Of hidden labels, thresholds and recalls that follow the ranking are given in steps of 0.05."""
-_UNBOUNDED = ("false_positives_per_image", "pixel_error")
+_FALSE_POSITIVES = tuple(kind.name.lower() for kind in FALSE_POSITIVES)
+_COUNTS = ("missed", *_FALSE_POSITIVES)
+_UNBOUNDED = ("false_positives_per_image", "pixel_error", *_COUNTS)
 _HIDDEN_NOTE = f" Figures that would rest on fewer than {MIN_GROUP} hidden labels or detections are left out."
 
 
@@ -40,8 +42,14 @@ class _DetailFigures:
         self._sweeps = [Sweep.of(judgement, row, mask) for row in class_rows]
         self._tallies = np.stack([tally[:, class_rows] for tally in judgement.tallies.values()], axis=1)
         self._totals = {key: sums[:, 0] for key, sums in self._sums(as_weights(mask)).items()}
+        thresholds = self._best_thresholds()
+        self._at_best = np.stack(
+            [sweep.kept_and_found(at, len(mask)) for sweep, at in zip(self._sweeps, thresholds, strict=True)],
+            axis=-1,
+            dtype=float,
+        )
         self._values, self._intervals = self._estimate()
-        self._values |= self._errors() | self._best_thresholds()
+        self._values["best_threshold"] = thresholds
         if hidden:
             self._coarsen()
             self._withhold_small_groups()
@@ -82,9 +90,10 @@ class _DetailFigures:
     def _sums(self, weights: Weights) -> dict[str, NDArray[np.float64]]:
         return dict(zip(self._judgement.tallies, weighted_sums(self._tallies, weights), strict=True))
 
-    def _rates(self, weights: Weights) -> dict[str, NDArray[np.float64]]:
-        """The figures that have intervals, each by class and weighting."""
+    def _figures(self, weights: Weights) -> dict[str, NDArray[np.float64]]:
+        """Each by class and weighting. The best threshold stays that of the whole."""
         sums = self._sums(weights)
+        kept, found = weighted_sums(self._at_best, weights)
         return {
             "precision": ratio(sums["found"], sums["found"] + sums["false positives"]),
             "recall": ratio(sums["found"], sums["labels"]),
@@ -96,15 +105,18 @@ class _DetailFigures:
                     for sweep, labels in zip(self._sweeps, sums["labels"], strict=True)
                 ]
             ),
+            "best_f1": np.where(sums["labels"] > 0, ratio(2 * found, kept + sums["labels"]), np.nan),
             **{group: ratio(sums[f"found {group}"], sums[group]) for group in LABEL_GROUPS},
+            "missed": sums["labels"] - sums["found"],
+            **{kind: sums[kind] for kind in _FALSE_POSITIVES},
         }
 
     def _estimate(self) -> tuple[dict[str, ByClass], dict[str, NDArray[np.float64]]]:
-        values = {key: rate[:, 0] for key, rate in self._rates(as_weights(self._mask)).items()}
+        values = {key: figure[:, 0] for key, figure in self._figures(as_weights(self._mask)).items()}
         resampled = resample(
             self._judgement.split.images,
             self._mask,
-            lambda weights: np.array(list(self._rates(weights).values())),
+            lambda weights: np.array(list(self._figures(weights).values())),
         )
         draws = dict(zip(values, resampled, strict=True))
         intervals = {
@@ -116,29 +128,24 @@ class _DetailFigures:
         for group in LABEL_GROUPS:
             # Where every label went the same way, so does every resample, and certainty would be feigned.
             intervals[group][np.isin(values[group], (0, 1))] = np.nan
+        for key in _COUNTS:
+            intervals[key] = np.where(values[key][:, None] > 0, _widened(intervals[key], 1), np.nan)
         return values, intervals
 
-    def _errors(self) -> dict[str, ByClass]:
-        counts = self._judgement.verdict_counts[self._mask].sum(axis=0)[self._class_rows]
-        missed = self._totals["labels"] - self._totals["found"]
-        return {"missed": missed, **{kind.name.lower(): counts[:, kind] for kind in FALSE_POSITIVES}}
-
-    def _best_thresholds(self) -> dict[str, ByClass]:
+    def _best_thresholds(self) -> ByClass:
         grid = np.arange(_COARSE_STEPS + 1) / _COARSE_STEPS if self._hidden else None
-        best = [
-            sweep.best_threshold(labels, grid) if labels else (np.nan, np.nan)
-            for sweep, labels in zip(self._sweeps, self._totals["labels"], strict=True)
-        ]
-        return dict(zip(("best_threshold", "best_f1"), np.array(best).T, strict=True))
+        counts = zip(self._sweeps, self._totals["labels"], strict=True)
+        return np.array(
+            [sweep.best_threshold(labels, grid) if labels else np.nan for sweep, labels in counts]
+        )
 
     def _coarsen(self) -> None:
         """An exact recall at 99% precision would tell a team which detection is its first wrong one."""
         key = "recall_at_99_precision"
         self._values[key] = np.floor((self._values[key] * _COARSE_STEPS).round(9)) / _COARSE_STEPS
-        low, high = (self._intervals[key].T * _COARSE_STEPS).round(9)
-        self._intervals[key] = np.column_stack([np.floor(low), np.ceil(high)]) / _COARSE_STEPS
-        self._values["best_f1"] = self._values["best_f1"].round(2)
+        self._intervals[key] = _widened(self._intervals[key], _COARSE_STEPS)
         for figures in (self._values, self._intervals):
+            figures["best_f1"] = figures["best_f1"].round(2)
             figures["pixel_error"] = figures["pixel_error"].round(1)
 
     def _withhold_small_groups(self) -> None:
@@ -163,6 +170,12 @@ class _DetailFigures:
         counted = self._mask[labels.image_rows] & ~labels.crowd
         wholes = (counted & (labels.class_rows == row) for row in self._class_rows)
         return np.array([safe_groups([group[whole] for group in groups]) for whole in wholes]).T
+
+
+def _widened(intervals: NDArray[np.float64], steps: int) -> NDArray[np.float64]:
+    """Outward, to multiples of 1 / steps."""
+    low, high = (intervals.T * steps).round(9)
+    return np.column_stack([np.floor(low) / steps, np.ceil(high) / steps])
 
 
 def _none_or_enough(counts: ByClass) -> NDArray[np.bool_]:

@@ -131,6 +131,7 @@ class Judgement:
             "labels": self.label_counts,
             "found": self.verdict_counts[..., Verdict.FOUND],
             "false positives": self.verdict_counts[..., FALSE_POSITIVES].sum(axis=-1),
+            **{kind.name.lower(): self.verdict_counts[..., kind] for kind in FALSE_POSITIVES},
             "found points": self.tally(self.labels, points),
             "distance": self.tally(self.labels, points, distances),
         }

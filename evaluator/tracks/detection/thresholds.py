@@ -40,14 +40,18 @@ class Sweep(NamedTuple):
         envelope = np.maximum.accumulate((found / ranks)[::-1])[::-1]
         return np.append(envelope, 0)[np.searchsorted(found / labels, recalls)]
 
-    def best_threshold(self, labels: float, grid: NDArray[np.float64] | None) -> tuple[float, float]:
-        """The lowest score to keep for the best F1, and that F1. Without a grid, any score may be chosen."""
+    def best_threshold(self, labels: float, grid: NDArray[np.float64] | None) -> float:
+        """The lowest score to keep for the best F1, or NaN. Without a grid, any score may be chosen."""
         thresholds = self.scores[self.ends_score] if grid is None else grid[::-1]
         kept = np.searchsorted(-self.scores, -thresholds, side="right")
         f1 = 2 * np.append(0, self.is_hit.cumsum())[kept] / (kept + labels)
-        if not f1.any():
-            return np.nan, 0.0
-        return float(thresholds[f1.argmax()]), float(f1.max())
+        return float(thresholds[f1.argmax()]) if f1.any() else np.nan
+
+    def kept_and_found(self, threshold: float, images: int) -> NDArray[np.int64]:
+        """By image, the detections from that score up, and the hits among them."""
+        kept = self.scores >= threshold
+        counted = (self.image_rows[rows] for rows in (kept, kept & self.is_hit))
+        return np.stack([np.bincount(image_rows, minlength=images) for image_rows in counted], axis=1)
 
     def recall_at_99(self, label_counts: NDArray[np.float64], weights: Weights) -> NDArray[np.float64]:
         """By weighting, the most recall that any threshold gives with a precision of at least 99%."""

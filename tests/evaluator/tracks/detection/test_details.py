@@ -104,6 +104,18 @@ def test_the_interval_of_a_recall_is_close_to_the_binomial_one(tmp_path):
     assert interval == pytest.approx([0.5 - 1.96 * 0.025, 0.5 + 1.96 * 0.025], abs=0.006)
 
 
+def test_counts_of_errors_and_the_best_f1_have_intervals(tmp_path):
+    labels = coco_labels([box(at, BALL, [9, 9, 30, 30]) for at in range(1, 401)], 400)
+    tables = card_of(tmp_path, labels, labels["annotations"][:200])["tables"]
+    errors = tables["errors"]["intervals"]["ball"]
+    assert errors["missed"] == pytest.approx([200 - 19.6, 200 + 19.6], abs=3)
+    assert errors["background"] is None
+    # Without false positives, F1 is 2r / (1 + r), whose slope at a recall of 0.5 is 8/9.
+    reach = 1.96 * 0.025 * 8 / 9
+    interval = tables["thresholds"]["intervals"]["ball"]["best_f1"]
+    assert interval == pytest.approx([2 / 3 - reach, 2 / 3 + reach], abs=0.006)
+
+
 def renumbered(results, numbers):
     return [
         result | {"category_id": numbers.get(result["category_id"], result["category_id"])}
