@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
@@ -37,7 +38,8 @@ def read_thumbnail(path: Path, size: tuple[int, int]) -> NDArray[np.uint8]:
     picture = open_picture(path, (2 * size[0], 2 * size[1]))
     if picture.mode == "I;16":  # Pillow would clip it to white.
         picture = Image.fromarray((np.asarray(picture) >> 8).astype(np.uint8))
-    return np.asarray(picture.convert("RGB").resize(size, Image.Resampling.BOX))
+    pixels = np.asarray(picture.convert("RGB"))
+    return np.asarray(cv2.resize(pixels, size, interpolation=cv2.INTER_AREA), np.uint8)
 
 
 def read_thumbnails(paths: Sequence[Path], size: tuple[int, int]) -> Iterator[NDArray[np.uint8]]:
