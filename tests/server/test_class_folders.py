@@ -184,3 +184,15 @@ def test_an_onnx_model_reaches_the_board(cup, sandbox, track, make):
         1,
         "counted",
     )
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("track", "first", "given"), [("gesture", "left", "distance"), ("action", "falling", "skeletons")]
+)
+def test_a_container_reaches_the_board(cup, sandbox, misbehaving_image, track, first, given):
+    team = set_up(cup, track, 'accepts = ["container"]\n', count=12)
+    submission = team.submit(misbehaving_image("classify").read_bytes(), name="m.tar")
+    assert submission["status"] == "scored", submission
+    assert submission["scores"]["public"]["classes"][first]["recall"] == 1
+    assert given in submission["practice_log"] and "secret" not in submission["practice_log"]

@@ -86,7 +86,7 @@ int main(int argc, char **argv) {
     fstat(frame, &status);
     const unsigned char *pixels = mmap(NULL, status.st_size, PROT_READ, MAP_SHARED, frame, 0);
     FILE *requests = fopen("/torsobench/requests", "r"), *answers = fopen("/torsobench/answers", "w");
-    char line[4096];
+    static char line[1 << 16];
     if (!fgets(line, sizeof line, requests)) fail("setup");
     fputs("{}\n", answers);
     fflush(answers);
@@ -103,7 +103,8 @@ int main(int argc, char **argv) {
         }
         if (number >= from) misbehave(answers);
         const char *calls = is("declare") ? ",\"calls\":{\"patches.onnx\":3}" : "";
-        fprintf(answers, "{\"detections\":[{\"class\":\"ball\",\"box\":[10,20,30,40],\"score\":0.5}]%s}\n", calls);
+        if (is("classify")) fputs("{\"class\":0,\"score\":0.9}\n", answers);
+        else fprintf(answers, "{\"detections\":[{\"class\":\"ball\",\"box\":[10,20,30,40],\"score\":0.5}]%s}\n", calls);
         fflush(answers);
     }
     return 0;
