@@ -43,7 +43,7 @@ class Curves(TypedDict):
 
 
 class Maps(TypedDict):
-    """Coarse pictures of the image's area, with a fraction for each cell. Darker is worse."""
+    """Coarse pictures of the image's area, with a fraction for each cell. Higher is worse."""
 
     title: str
     note: str

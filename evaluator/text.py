@@ -28,7 +28,9 @@ def quoted(value: object) -> str:
 
 
 def printable(text: str, limit: int = 200) -> str:
-    shown = "".join(letter if letter.isprintable() else "?" for letter in text[:limit])
+    shown = text[:limit]
+    if not shown.isprintable():
+        shown = "".join(letter if letter.isprintable() else "?" for letter in shown)
     return shown + "…" * (len(text) > limit)
 
 

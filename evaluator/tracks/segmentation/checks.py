@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pycocotools import mask as coco
 
+from evaluator.fingerprints import hash_rows
 from evaluator.splits.split import Split
 from evaluator.tracks.protocol import Mask
 from evaluator.tracks.segmentation.labels import label_of
@@ -44,9 +45,6 @@ def fingerprint(masks: Masks) -> NDArray[np.uint64]:
     sampled = [np.empty(0, np.uint64)]
     for row, size in masks.sizes.items():
         positions, stored = changed_tiles(masks.get(row, size), *size)
-        hashes = np.full(len(stored), row, np.uint64)
-        for column in (np.uint64(0), positions.astype(np.uint64), stored):
-            hashes = (hashes + column) * np.uint64(0x9E3779B97F4A7C15)
-            hashes ^= hashes >> np.uint64(32)
+        hashes = hash_rows((np.full(len(stored), row), positions, stored))
         sampled.append(hashes[hashes < 2**64 // _TILES_PER_HASH])
     return np.unique(np.concatenate(sampled))[:_MOST_HASHES]

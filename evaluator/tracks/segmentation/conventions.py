@@ -27,6 +27,7 @@ KNOWN_VALUES = (
 )
 
 _UNKNOWN = 3
+_GROUND_COLOURS = frozenset({(0, 255, 0), (204, 204, 204)})
 _HAS_COLOUR, _HAS_GREEN, _HAS_CLEAR = 1, 2, 4
 
 
@@ -81,7 +82,7 @@ def _through_palette(positions: LabelMap, palette: NDArray[np.uint8], name: str,
         raise Refused(f"{name} has values that its palette lacks. Save it as a grey PNG.")
     colours = [tuple(colour) for colour in palette[:3].tolist()]
     is_grey = all(len(set(colour)) == 1 for colour in colours)
-    is_simulated = not is_listed and all(map(_is_simulations, colours))
+    is_simulated = not is_listed and (all(map(_is_simulations, colours)) or _GROUND_COLOURS.issubset(colours))
     if not palette.any() or not (is_grey or is_simulated):
         return positions
     if (palette == palette[:, :1]).all():
@@ -93,7 +94,7 @@ def _through_palette(positions: LabelMap, palette: NDArray[np.uint8], name: str,
 def _is_simulations(colour: tuple[int, ...]) -> bool:
     """Goals and robots have colours such as (127, 51, 25)."""
     is_object = {0, 25, 51, 127, 255}.issuperset(colour) and not {25, 51}.isdisjoint(colour)
-    return is_object or colour in ((0, 0, 0), (0, 255, 0), (204, 204, 204), (127, 127, 127))
+    return is_object or colour in (*_GROUND_COLOURS, (0, 0, 0), (127, 127, 127))
 
 
 def _as_bytes(pixels: NDArray[np.uint16], name: str) -> LabelMap:

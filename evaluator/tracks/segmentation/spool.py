@@ -11,7 +11,7 @@ class Spool:
     """Threads may share it."""
 
     def __init__(self) -> None:
-        self._file = tempfile.TemporaryFile()  # noqa: SIM115
+        self._file = tempfile.TemporaryFile(buffering=1 << 16)  # noqa: SIM115
         weakref.finalize(self, self._file.close)
         self._places: dict[int, tuple[int, int]] = {}
         self._turn = threading.Lock()

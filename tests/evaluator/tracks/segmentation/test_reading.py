@@ -83,6 +83,9 @@ FORMS = {
     "palette of greys": lambda: with_palette(2 - MASK, [[grey] * 3 for grey in (255, 127, 0)], bits=4),
     "palette of all greys": lambda: png_of(Image.fromarray(REAL).convert("P")),
     "palette of simulation": lambda: with_palette(2 - MASK, SIMULATION_COLOURS[::-1]),
+    "palette of simulation, on red": lambda: with_palette(
+        2 - MASK, [*SIMULATION_COLOURS[:0:-1], (200, 0, 0)]
+    ),
     "a long comment": with_long_comment,
 }
 
