@@ -40,11 +40,13 @@ def propose_mask(
     objects = np.zeros_like(field)
     for polygon in covered:
         cv2.fillPoly(objects, [_fixed_point(polygon)], (1,), shift=_SUBPIXEL_BITS)
-    side = 2 * round(_MARGIN * scale) + 1
-    turf = cv2.erode(field & ~objects, np.ones((side, side), np.uint8))
-    lines = _without_specks(
+    square = np.ones((2 * round(_MARGIN * scale) + 1,) * 2, np.uint8)
+    turf = cv2.erode(cv2.subtract(field, objects), square)
+    white = _without_specks(
         _whiter_than_around(rgb, turf, settings, scale) & turf, _SMALLEST_SPECK * scale**2
     )
+    # Close by, blades of grass show through the paint.
+    lines = cv2.bitwise_and(cv2.morphologyEx(white.view(np.uint8), cv2.MORPH_CLOSE, square), turf)
     return np.where(lines, _LINES, field * _FIELD).astype(np.uint8)
 
 
@@ -90,4 +92,4 @@ def _without_specks(lines: Pixels, smallest: float) -> Pixels:
     _, regions, figures, _ = cv2.connectedComponentsWithStats(lines)
     is_kept = figures[:, cv2.CC_STAT_AREA] >= smallest
     is_kept[0] = False
-    return is_kept.take(regions)
+    return is_kept.take(np.asarray(regions, np.int32))

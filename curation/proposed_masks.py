@@ -13,11 +13,11 @@ import msgspec
 import numpy as np
 
 from curation.line_masks import Thresholding, propose_mask
-from curation.pictures import open_picture
 from curation.saving import place_in, replace_file
 from curation.torso_file import FIELD_EDGE, TorsoFile, annotations_of, unscored_points
 from evaluator.errors import Refused
 from evaluator.splits.label_files import as_record
+from evaluator.splits.pictures import open_picture
 from evaluator.splits.torso import ImageRecord, label_of
 from evaluator.splits.torso_classes import UNSCORED_TYPES, geometry_of
 from evaluator.splits.torso_geometry import Point

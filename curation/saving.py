@@ -22,7 +22,7 @@ def scratch_beside(path: Path) -> Iterator[Path]:
         finally:
             shutil.rmtree(scratch) if scratch.is_dir() else scratch.unlink(missing_ok=True)
     except OSError as error:
-        raise Refused(f"{path} cannot be written: {error.strerror}. Mend that, and try again.") from None
+        raise Refused(f"{path} cannot be written ({error}). Mend that, and try again.") from None
 
 
 def replace_file(path: Path, data: bytes) -> None:
@@ -51,10 +51,12 @@ def new_folder(path: Path) -> Iterator[Path]:
             raise Refused(f"{path} exists and is no empty folder. Choose another name, or remove it first.")
         scratch.mkdir()
         yield scratch
-        if path.exists():
-            shutil.copymode(path, scratch)
-            path.rmdir()
-        scratch.rename(path)
+        if not path.exists():
+            scratch.rename(path)
+            return
+        # The user's shell may stand in that folder. Labels go last, since they make it a split.
+        for child in sorted(scratch.iterdir(), key=Path.is_file):
+            shutil.move(child, path)
 
 
 def place_in(folder: Path, name: str) -> Path:

@@ -16,12 +16,12 @@ _OUTCOMES = {
 
 @click.command(context_settings={"show_default": True})
 @click.argument("split", type=click.Path(exists=True, path_type=Path))
-@click.option("--smoothing", type=click.FloatRange(0, 20), default=1.2, help="The blur's radius, in pixels.")
+@click.option("--smoothing", type=click.FloatRange(0, 20), default=1.0, help="The blur's radius, in pixels.")
 @click.option(
     "--window", type=click.IntRange(3, 1000), default=101, help="The square that a pixel is compared with."
 )
 @click.option(
-    "--contrast", type=click.IntRange(0, 255), default=16, help="How many grey levels whiter a line is."
+    "--contrast", type=click.IntRange(0, 255), default=18, help="How many grey levels whiter a line is."
 )
 @click.option("--redo", is_flag=True, help="Also replace earlier proposals that nobody has corrected.")
 def masks(split: Path, smoothing: float, window: int, contrast: int, redo: bool) -> None:

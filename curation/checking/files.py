@@ -9,11 +9,11 @@ from pathlib import Path
 from PIL import ExifTags
 
 from curation.checking.findings import Finding
-from curation.pictures import open_picture
 from curation.proposed_masks import is_proposal, read_proposals
 from evaluator.errors import Refused
 from evaluator.predictions.image_names import IMAGE_SUFFIXES
 from evaluator.predictions.unpacking import folder_files
+from evaluator.splits.pictures import open_picture
 from evaluator.splits.split import LocatedSplit
 from evaluator.tracks.segmentation.conventions import KNOWN_VALUES, Convention, read_mask
 from evaluator.tracks.segmentation.labels import find_masks, stem_of

@@ -34,7 +34,9 @@ def check_split(path: Path, public_fraction: float, on_file: Callable[[], None])
     labels = sum(map(len, reading.labels.values()))
     if entries:
         images, _ = tabulate_images(entries)
-        findings += check_files(LocatedSplit(Split(DEFAULT_TRACK, images, (), {}), file), on_file)
+        refused = {finding.image for finding in findings} - set(images.names) - {None}
+        of_files = check_files(LocatedSplit(Split(DEFAULT_TRACK, images, (), {}), file), on_file)
+        findings += [finding for finding in of_files if finding.image not in refused]
         if sum(finding.kind == "not-labelled" for finding in findings) < len(entries):
             findings += check_rarity(reading, images, public_fraction)
     elif not findings:

@@ -27,7 +27,8 @@ _SAME_PIXELS = 0.011
 
 def to_coco(labels: TorsoFile) -> dict[str, Any]:
     split = labels.labelled().split
-    images, annotations = [], []
+    images: list[Entry] = []
+    annotations: list[Entry] = []
     for name, image_id in zip(split.images.names, split.images.ids.tolist(), strict=True):
         entry = labels.entries[name]
         image = as_record(entry, ImageRecord, name)

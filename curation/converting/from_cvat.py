@@ -13,7 +13,7 @@ from curation.torso_file import FIELD_EDGE, TYPES, Entries, Entry, further_keys,
 from evaluator.errors import Refused
 from evaluator.predictions.unpacking import opened
 from evaluator.splits.label_files import as_record
-from evaluator.splits.torso_classes import OTHER_NAMES, UNSCORED_TYPES, geometry_of
+from evaluator.splits.torso_classes import OTHER_NAMES, REALITY_CLASSES, UNSCORED_TYPES, geometry_of
 from evaluator.splits.torso_geometry import MAX_COORDINATE, Point, outline_of
 from evaluator.text import did_you_mean, quoted
 from evaluator.tracks.protocol import Upload
@@ -29,8 +29,9 @@ def from_cvat(path: Path) -> Entries:
         cause = "is in CVAT's form for video" if root.find("track") is not None else "lists no images"
         raise Refused(f"{path} {cause}. {_EXPORT}")
     offered = {_kind(name.text or "") for name in root.iterfind("meta/*/labels/label/name")}
-    scored = [kind for key, kind in TYPES.items() if key not in UNSCORED_TYPES]
-    looked_for = [kind for kind in scored if kind in offered or not (offered or kind == "crossbar")]
+    looked_for = [kind for kind in TYPES.values() if kind in offered] or [
+        known.name for known in REALITY_CLASSES
+    ]
     entries: Entries = {}
     faults: list[str] = []
     for image in root.iterfind("image"):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from curation.torso_file import TorsoFile, annotations_of
 from evaluator.errors import Refused
-from evaluator.splits.torso import is_unlabelled
+from evaluator.splits.torso import Annotation, is_unlabelled
 from evaluator.text import quoted
 
 
@@ -20,21 +20,23 @@ class Merged(NamedTuple):
 def merge_labels(source: TorsoFile, split: TorsoFile) -> Merged:
     """Only `annotations` change, and only of the images that the source has labelled."""
     source.labelled()
-    pairs = _pairs(source, split)
+    known = {one.kind for name, entry in source.entries.items() for one, _ in annotations_of(name, entry)}
     kept = 0
-    for theirs, ours in pairs.items():
+    for theirs, ours in _pairs(source, split).items():
         entry = split.entries[ours]
         if is_unlabelled(source.entries[theirs]):
             kept += not is_unlabelled(entry)
             continue
-        annotations = source.entries[theirs]["annotations"] or []
-        # No labelling tool is shown what simulation knows of hidden objects.
-        unseen = [written for one, written in annotations_of(ours, entry) if one.vector and not one.in_image]
-        split.entries[ours] = entry | {
-            "annotations": annotations + [one for one in unseen if one not in annotations]
-        }
+        new = source.entries[theirs]["annotations"] or []
+        old = [written for one, written in annotations_of(ours, entry) if _was_not_shown(one, known)]
+        split.entries[ours] = entry | {"annotations": new + [one for one in old if one not in new]}
     taken = sum(not is_unlabelled(entry) for entry in source.entries.values())
     return Merged(taken, kept, sum(map(is_unlabelled, split.entries.values())), split.save())
+
+
+def _was_not_shown(annotation: Annotation, known: set[str]) -> bool:
+    """A task for field edges alone says nothing of balls, and none shows simulation's hidden objects."""
+    return annotation.kind not in known or bool(annotation.vector and not annotation.in_image)
 
 
 def _pairs(source: TorsoFile, split: TorsoFile) -> dict[str, str]:

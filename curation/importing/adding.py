@@ -33,7 +33,7 @@ def import_recordings(table: Path, folder: Path, every: int, on_frame: Callable[
     labels = TorsoFile.read(folder) if holds_labels(folder) else TorsoFile(folder / FILE_NAME, {"images": {}})
     try:
         recordings = read_recordings(table)
-        imported = Imported(labels.path, notices=_gaps(table, recordings))
+        imported = Imported(labels.path, notices=_notices(table, recordings))
         fresh, corrected = _compare(recordings, labels)
     except OSError as error:
         raise Refused(f"{error.filename}: {error.strerror}. Mend that, and try again.") from None
@@ -132,11 +132,14 @@ def _move_in(scratch: Path, names: Sequence[str], folder: Path) -> None:
         (scratch / name).replace(place_in(folder, name))
 
 
-def _gaps(table: Path, recordings: Sequence[Recording]) -> list[str]:
+def _notices(table: Path, recordings: Sequence[Recording]) -> list[str]:
     notices = []
     for key in USUAL_KEYS:
         if lacking := [recording.name for recording in recordings if key not in recording.metadata]:
             notices.append(f"The table gives no {key.lower()} for {_some(lacking)}.")
+    keys = {key for recording in recordings for key in recording.metadata}
+    if further := sorted(keys - {RECORDING, *USUAL_KEYS}):
+        notices.append(f"Also taken as metadata, whose values teams may see as slices: {_some(further)}.")
     sources = {recording.source for recording in recordings}
     videos = {path for path in table.parent.iterdir() if path.suffix.lower() in VIDEO_SUFFIXES}
     if unlisted := sorted(path.name for path in videos - sources):

@@ -3,22 +3,25 @@
 import hashlib
 import io
 import itertools
+import os
 import re
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
 import cv2
 from PIL import ExifTags, ImageOps
 
-from curation.pictures import open_picture
 from evaluator.errors import Refused
 from evaluator.predictions.image_names import IMAGE_SUFFIXES
 from evaluator.predictions.unpacking import is_litter
+from evaluator.splits.pictures import open_picture
 
 VIDEO_SUFFIXES = frozenset({".avi", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts", ".ogv", ".webm"})
 _COPIED = {"JPEG": ".jpg", "PNG": ".png"}
 _JPEG_QUALITY = 95
+_BATCH = 64
 _WHOLE = 0.95
 """Containers only estimate their number of frames."""
 
@@ -41,8 +44,15 @@ def digest_of(source: Path) -> str:
 
 def frames_of(source: Path, every: int, notify: Callable[[str], None]) -> Iterator[Frame]:
     if not source.is_dir():
-        return _video_frames(source, every, notify)
-    return itertools.starmap(_file_frame, list(enumerate(_frame_files(source)))[::every])
+        yield from _video_frames(source, every, notify)
+        return
+    files = _frame_files(source)[::every]
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        # In batches, since results would pile up in memory while a slow disk is written to.
+        for start in range(0, len(files), _BATCH):
+            yield from pool.map(
+                _file_frame, itertools.count(start * every, every), files[start : start + _BATCH]
+            )
 
 
 def _frame_files(folder: Path) -> list[Path]:

@@ -39,7 +39,8 @@ def read_recordings(table: Path) -> list[Recording]:
         file = cells.pop(_FILE, None)
         if RECORDING not in cells:
             raise Refused(f"{place}: the recording has no name. Fill it in, or remove the row.")
-        recording = Recording(_source(table.parent, file or cells[RECORDING], place), cells, place)
+        metadata = {key: " ".join(cell.split()) for key, cell in cells.items()}
+        recording = Recording(_source(table.parent, file or cells[RECORDING], place), metadata, place)
         if recordings.setdefault(recording.name.casefold(), recording) is not recording:
             raise Refused(f"{place}: {quoted(recording.name)} is listed twice. Give each row its own name.")
     if not recordings:
@@ -57,7 +58,7 @@ def _rows(table: Path) -> Iterator[tuple[str, dict[str, str]]]:
         raise Refused(f"{table} has no header. Begin it with the line: recording,location,league,donor")
     for rows in read_table(data, str(table), _with_further_columns(header)):
         for position, cells in enumerate(zip(*rows.cells.values(), strict=True)):
-            filled = zip(rows.cells, map(str.strip, cells), strict=True)
+            filled = zip(rows.cells, (cell.replace("\0", "").strip() for cell in cells), strict=True)
             yield rows.place(position), {key: cell for key, cell in filled if cell}
 
 
@@ -73,7 +74,7 @@ def _with_further_columns(header: Header) -> Header:
 
 def _source(folder: Path, name: str, place: str) -> Path:
     """A video's suffix may be left out."""
-    path = folder / name.replace("\0", "").replace("\\", "/")
+    path = folder / name.replace("\\", "/")
     if path.is_dir() or (path.suffix.lower() in VIDEO_SUFFIXES and path.is_file()):
         return path
     beside = sorted(path.parent.iterdir()) if path.parent.is_dir() else []

@@ -123,8 +123,10 @@ def _split(
             "closed. Mend it, or check that the file is not cut off."
         ) from None
     if len(rows) < len(lines):  # A quoted cell runs over several lines.
-        reader = csv.reader(lines, delimiter=header.separator, skipinitialspace=True)
-        numbers = [numbers[reader.line_num - 1] for _ in reader]
+        ended = (f"{line}\n" for line in lines)
+        reader = csv.reader(ended, delimiter=header.separator, skipinitialspace=True)
+        numbered = [(row, numbers[reader.line_num - 1]) for row in reader]
+        rows, numbers = [row for row, _ in numbered], [number for _, number in numbered]
     return rows, numbers
 
 

@@ -7,6 +7,7 @@ from flask import Blueprint, render_template
 from evaluator.disclosure import MIN_GROUP
 from evaluator.splits.statistics import PER_IMAGE, Statistics, class_statistics, statistics_of
 from server.accounts.access import organizer_required
+from server.cache import RevisionCache
 from server.competition import loaded
 from server.competition.models import Phase
 from server.competition.services import find_phase
@@ -15,6 +16,8 @@ from server.web import db
 from templates import heatmaps
 
 pages = Blueprint("dataset", __name__)
+_built = RevisionCache()
+"""Apart from the site's cache, whose boards must not wait while a large split is counted."""
 
 
 class Heatmap(NamedTuple):
@@ -37,11 +40,12 @@ def show(slug: str) -> str:
 
 
 def _page(phase: Phase) -> str:
-    key = "dataset", phase.shown_round.id, phase.split.public_fraction, phase.split.open_labels
+    shown, split = phase.shown_round, phase.split
+    key = db().site, shown.version_id, repr(shown.basis), split.public_fraction, split.open_labels
     return render_template(
         "competition/dataset.html",
         phase=phase,
-        dataset=db().site.cache.get(key, 0, lambda: _dataset(db(), phase)),
+        dataset=_built.get(key, 0, lambda: _dataset(db(), phase)),
         per_image=PER_IMAGE,
         ramp=heatmaps.heatmap_url(heatmaps.RAMP),
         few=MIN_GROUP,

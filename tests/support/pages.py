@@ -63,7 +63,7 @@ def read(response, status=200):
         assert element.tag != "style"
         assert not any(name == "style" or name.startswith("on") for name in element.attrib)
         if element.tag in ("script", "img", "link"):
-            assert (element.get("src") or element.get("href") or "").startswith("/static/")
+            assert (element.get("src") or element.get("href") or "").startswith(("/static/", "data:image/"))
         if element.tag == "form" and element.get("method") == "post":
             assert element.find("input[@name='csrf_token']") is not None
     return page
