@@ -150,7 +150,7 @@ def _sigmas(category: _Category, names: Sequence[str]) -> list[float]:
 
 def _limbs(category: _Category, names: Sequence[str]) -> NDArray[np.int32]:
     if not category.skeleton and (positions := nao_positions(names)):
-        return np.argsort(positions).astype(np.int32)[np.array(NAO_LIMBS)]
+        return np.array([[positions.index(end) for end in limb] for limb in NAO_LIMBS], np.int32)
     numbers = [number for limb in category.skeleton or () for number in limb]
     first = 0 if 0 in numbers else 1  # COCO counts from 1, and some tools from 0.
     if len(numbers) > 8 * len(names) or not all(0 <= number - first < len(names) for number in numbers):

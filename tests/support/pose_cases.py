@@ -14,10 +14,12 @@ from evaluator.skeletons import NAO_KEYPOINTS, NAO_SIGMAS
 from evaluator.splits.split import Catalogue
 from evaluator.tracks.pose import PoseTrack
 from evaluator.tracks.protocol import Upload
+from tests.support.onnx_models import model_from_text
 
 TRACK = PoseTrack()
 SIX = ("head", "trunk", "right_hand", "left_hand", "right_foot", "left_foot")
 SIX_SIGMAS = (0.03, 0.1, 0.06, 0.06, 0.09, 0.09)
+FRAMES = 'colour = "rgb"\nscale = 255\nresize = "letterbox"\n'
 
 
 def category(count, id=1, name="robot"):
@@ -119,3 +121,12 @@ def card_of(folder, labels, results, *, hidden=False, mask=None):
     split, outcomes = judged(folder, labels, results)
     mask = np.ones(len(split.images), bool) if mask is None else mask
     return summarise(TRACK, split, outcomes, mask, rules="coco", hidden=hidden).scorecard
+
+
+def constant_model(metadata=None, **outputs):
+    """A graph that takes frames of 160 by 128, and gives these arrays whatever they show."""
+    declared = ", ".join(f"float[] {name}" for name in outputs)
+    body = " ".join(f"{name} = Identity({name}_)" for name in outputs)
+    arrays = {f"{name}_": np.array(value, np.float32) for name, value in outputs.items()}
+    text = f"g (float[1, 3, 128, 160] x) => ({declared}) {{ {body} }}"
+    return model_from_text(text, metadata=metadata, **arrays)

@@ -79,7 +79,7 @@ class Grouping:
 def _peaks(heatmaps: Floats, least: float) -> _Peaks:
     count, rows, columns = heatmaps.shape
     padded = np.zeros((count, rows + 2, columns + 2), np.float32)
-    padded[:, 1:-1, 1:-1] = heatmaps
+    np.minimum(heatmaps, 1 / _FLOOR, out=padded[:, 1:-1, 1:-1])  # An infinity would have no top.
     flat, width = padded.ravel(), columns + 2
     (cells,) = (flat > least).nonzero()
     heights = flat[cells]

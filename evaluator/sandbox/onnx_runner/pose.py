@@ -60,7 +60,7 @@ class PoseEstimator:
             return pose_forms.Heatmaps(sample, settings, names)
         if settings.output == "keypoints":
             return pose_forms.FinishedKeypoints(sample, settings, len(names), class_count)
-        sample = chosen_outputs(sample, settings)
+        named = chosen_outputs(sample, settings)
         if settings.output == "ultralytics":
-            return pose_forms.UltralyticsGrid(sample, settings, len(names), class_count)
-        return pose_forms.EndToEnd(sample, settings, len(names))
+            return pose_forms.UltralyticsGrid(named, settings, len(names), class_count)
+        return pose_forms.EndToEnd(named, settings, len(names))

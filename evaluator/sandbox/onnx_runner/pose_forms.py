@@ -122,7 +122,7 @@ class Heatmaps:
         return Skeletons(points, scores, np.zeros(len(scores)))
 
     def _planes(self, output: NDArray[Any]) -> Floats:
-        return output[0] if self._axis == 1 else output[0].transpose(2, 0, 1)
+        return (output if self._axis == 1 else output.transpose(0, 3, 1, 2)).squeeze(0)
 
 
 def keypoint_positions(wanted: Sequence[str], names: Sequence[str]) -> list[int]:

@@ -41,8 +41,7 @@ def rank(
     is_huge = detections.boxes[order[near], 2:].prod(axis=1) > _MAX_AREA
     found.ignored[is_huge] = found.hits[is_huge] ^ (1 << len(OVERLAPS)) - 1
     matches = Matches.none(len(order))
-    for column, values in zip(matches, found, strict=True):
-        column[near] = values
+    matches.hits[near], matches.ignored[near], matches.label_rows[near] = found
     return Ranking.of(detections, order, matches, classes)
 
 

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from evaluator.skeletons import NAO_KEYPOINTS, keypoint_key, nao_positions
 
 # How far out from the middle, and how far down.
-_MIDDLE = {"nose": 0.2, "head": 0.12, "neck": 0.32, "trunk": 0.44, "torso": 0.44, "pelvis": 0.58}
+_MIDDLE = {"nose": 0.18, "head": 0.12, "neck": 0.32, "trunk": 0.44, "torso": 0.44, "pelvis": 0.58}
 _SIDES = {
-    "eye": (0.065, 0.07),
-    "ear": (0.19, 0.13),
+    "eye": (0.08, 0.05),
+    "ear": (0.21, 0.11),
     "sho": (0.19, 0.32),
     "elb": (0.3, 0.46),
     "wri": (0.36, 0.62),

@@ -74,8 +74,8 @@ class PoseOutcomes:
     @cached_property
     def _strays(self) -> NDArray[np.int64]:
         ranking = self._judgement.ranking
-        rows = ranking.detection_rows[ranking.ignored & 1 == 0]
-        return rows[(self._poses.scores[rows] > _SHOWN_ABOVE) & ~np.isin(rows, self._judgement.partners)]
+        rows: NDArray[np.int64] = ranking.detection_rows[ranking.ignored & 1 == 0]
+        return np.setdiff1d(rows[self._poses.scores[rows] > _SHOWN_ABOVE], self._judgement.partners)
 
     def _label_shapes(self, label: int) -> Iterator[Shape]:
         judgement = self._judgement

@@ -21,9 +21,8 @@ Floats = NDArray[np.float64]
 def similarities(pairs: Pairs, points: Floats, labels: KeypointLabels) -> Floats:
     """The OKS of each pair."""
     values, variances = np.empty(len(pairs.label_rows)), (2 * labels.sigmas) ** 2
-    sides = points, labels.points, labels.visibility
-    sizes = labels.class_rows, labels.boxes, labels.areas, variances
-    _measure(pairs.prediction_rows, pairs.label_rows, *sides, *sizes, values)
+    labelled = labels.points, labels.visibility, labels.class_rows, labels.boxes, labels.areas
+    _measure(pairs.prediction_rows, pairs.label_rows, points, *labelled, variances, values)
     return values
 
 

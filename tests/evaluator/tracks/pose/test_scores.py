@@ -20,6 +20,7 @@ from tests.support.pose_cases import (
 APS = ("ap", "ap50", "ap75")
 # Its box is 60 by 80, so a keypoint is correct within 20 pixels.
 BODY = np.array([(130, 100), (130, 130), (100, 130), (160, 130), (110, 180), (150, 180)], float)
+LOWER = BODY + np.array([0, 19])
 
 
 def as_table(by_class):
@@ -74,7 +75,7 @@ def test_pck_counts_labelled_points_within_a_fifth_of_the_diagonal(tmp_path):
 
 
 def test_pck_pairs_a_skeleton_that_is_too_rough_for_ap(tmp_path):
-    card = card_of(tmp_path, document([label(1, BODY)]), [result(1, BODY + (0, 19))])
+    card = card_of(tmp_path, document([label(1, BODY)]), [result(1, LOWER)])
     assert (card["summary"]["ap50"], card["summary"]["pck"]) == (0, 1)
 
 
@@ -85,7 +86,7 @@ def test_pck_keeps_a_match_from_a_more_confident_stray(tmp_path):
 
 
 def test_pck_gives_each_skeleton_to_one_label(tmp_path):
-    card = card_of(tmp_path, document([label(1, BODY), label(1, BODY + 1)]), [result(1, BODY + (0, 19))])
+    card = card_of(tmp_path, document([label(1, BODY), label(1, BODY + 1)]), [result(1, LOWER)])
     assert card["summary"]["pck"] == 0.5
 
 
