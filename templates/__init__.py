@@ -6,6 +6,7 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader
 
 from evaluator.budget.flop_count import format_flops
+from evaluator.sandbox.kinds import name_kinds
 from templates import charts, wording
 
 FOLDER = Path(__file__).parent
@@ -29,7 +30,7 @@ def equip(environment: Environment) -> Environment:
         shell=shlex.quote,
         by_key=lambda metrics: {metric.key: metric for metric in metrics},
     )
-    environment.globals["charts"] = charts
+    environment.globals.update(charts=charts, kinds=name_kinds)
     return environment
 
 

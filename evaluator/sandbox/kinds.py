@@ -2,12 +2,18 @@
 
 import zipfile
 import zlib
+from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 from typing import Literal
 
 from evaluator.errors import Refused
 
-Kind = Literal["container", "onnx", "predictions"]
+Kind = Literal["predictions", "onnx", "container"]
+KIND_NAMES: dict[Kind, str] = {
+    "predictions": "prediction files",
+    "onnx": "ONNX models",
+    "container": "container images",
+}
 
 GZIP_MAGIC = b"\x1f\x8b"
 _HEAD_BYTES = 1 << 16
@@ -15,6 +21,11 @@ _TAR_BLOCK = 512
 _IMAGE_NAMES = {"blobs", "index.json", "manifest.json", "oci-layout", "repositories"}
 _ONNX_FIELD_TAGS = b"\x12\x1a\x22\x28\x32\x3a\x42"
 """What may follow a model's IR version: its producer, domain, version, description, graph or opsets."""
+
+
+def name_kinds(kinds: Sequence[Kind]) -> str:
+    *others, last = (KIND_NAMES[kind] for kind in kinds)
+    return f"{', '.join(others)} and {last}" if others else last
 
 
 def kind_of(path: Path) -> Kind:

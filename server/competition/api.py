@@ -5,11 +5,12 @@ import msgspec
 from flask import Blueprint, Response, send_file
 
 from evaluator.budget.profiles import Profile
+from evaluator.sandbox.kinds import Kind
 from server import openapi
 from server.accounts.access import current_viewer, signed_in_required
 from server.competition import downloads, schedule
 from server.competition.models import Phase
-from server.competition.rules import Kind, Qualify
+from server.competition.rules import Qualify
 from server.competition.services import all_phases, find_phase
 from server.web import db, json_response
 

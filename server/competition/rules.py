@@ -2,7 +2,7 @@
 
 import re
 from datetime import datetime
-from typing import Annotated, Literal
+from typing import Annotated
 
 import msgspec
 from msgspec import Meta
@@ -10,11 +10,11 @@ from msgspec import Meta
 from evaluator.budget.profiles import BUILT_IN_PROFILES, Profile
 from evaluator.errors import Refused
 from evaluator.published import PUBLISHED
+from evaluator.sandbox.kinds import Kind
 from evaluator.settings_file import read_toml
 from evaluator.text import did_you_mean, quoted
 from evaluator.tracks import DEFAULT_TRACK, get_track, track_names
 
-Kind = Literal["predictions", "onnx", "container"]
 Count = Annotated[int, Meta(ge=1, le=1_000_000)]
 Line = Annotated[str, Meta(min_length=1, max_length=200, pattern=r"^[^\x00-\x1f]*\Z")]
 Paragraphs = Annotated[str, Meta(max_length=20_000, pattern=r"^[^\x00]*\Z")]

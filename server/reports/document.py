@@ -6,8 +6,8 @@ from typing import Literal
 import msgspec
 
 from evaluator.budget.verdict import Budget, Limits
+from evaluator.sandbox.kinds import Kind
 from evaluator.scorecard_types import ClassScores, Intervals, Scores
-from server.competition.rules import Kind
 from server.leaderboard.scored import Scored
 from server.submissions.models import Part
 

@@ -1,6 +1,7 @@
 """Accepting an upload. Once `accept` returns, the file and its row are on disk for good."""
 
 import re
+import zipfile
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
@@ -9,30 +10,25 @@ from typing import IO
 
 from sqlalchemy import or_, select
 
-from evaluator.sandbox.kinds import kind_of
+from evaluator.predictions.limits import MAX_UNPACKED_BYTES, MEGABYTE
+from evaluator.sandbox.kinds import KIND_NAMES, Kind, kind_of, name_kinds
+from evaluator.sandbox.limits import ARCHIVE_BYTES
 from evaluator.text import printable
 from server.accounts.models import Team
 from server.competition import schedule
 from server.competition.models import Competition, Phase
-from server.competition.rules import Kind
 from server.database import Db
 from server.errors import Denied
 from server.files import StoredFile, describe
 from server.submissions import lifecycle, quota
 from server.submissions.models import OUR_FAULT, Submission
 
-MEGABYTE = 1 << 20
 MAX_BYTES: dict[Kind, int] = {
-    "predictions": 256 * MEGABYTE,
+    "predictions": MAX_UNPACKED_BYTES,
     "onnx": 1024 * MEGABYTE,
-    "container": 4096 * MEGABYTE,
+    "container": ARCHIVE_BYTES,
 }
 MAX_CLASSES_LENGTH = 2000
-KIND_NAMES: dict[Kind, str] = {
-    "predictions": "prediction files",
-    "onnx": "ONNX models",
-    "container": "container images",
-}
 
 
 @dataclass(frozen=True)
@@ -61,8 +57,8 @@ def largest_upload(phase: Phase) -> int:
 
 def accept(db: Db, phase: Phase, team: Team, upload: Received) -> Submission:
     db.release()
-    stored = upload.stored
-    _require_acceptable(phase, upload)
+    stored, kind = upload.stored, _kind_in(phase, upload)
+    _require_acceptable(phase, upload, kind)
 
     def repeated_or_allowed() -> Submission | None:
         # The repeat comes first: a retry is harmless also after the close, or with the quota used up.
@@ -78,15 +74,15 @@ def accept(db: Db, phase: Phase, team: Team, upload: Received) -> Submission:
     db.release()
     db.site.files.keep(upload.file, stored)
     with db.writing():
-        return repeated_or_allowed() or create(db, upload, phase=phase, team=team)
+        return repeated_or_allowed() or create(db, upload, kind, phase=phase, team=team)
 
 
-def create(db: Db, upload: Received, **owner: object) -> Submission:
+def create(db: Db, upload: Received, kind: Kind, **owner: object) -> Submission:
     # Pruning may have deleted an older copy that `keep` found in place.
     if not db.site.files.path(upload.stored.hash).exists():
         db.site.files.keep(upload.file, upload.stored)
     submission = Submission(
-        kind=upload.kind,
+        kind=kind,
         file_name=printable(re.split(r"[/\\]", upload.name)[-1]) or "upload",
         file_hash=upload.stored.hash,
         file_size=upload.stored.size,
@@ -119,15 +115,27 @@ def find_repeat(db: Db, phase: Phase, team_id: int | None, upload: Received) -> 
     )
 
 
-def _require_acceptable(phase: Phase, upload: Received) -> None:
+def _kind_in(phase: Phase, upload: Received) -> Kind:
+    """Where no network is wanted, one that was zipped along with the predictions is passed over."""
+    kinds = phase.rules.kinds
+    if (
+        upload.kind == "onnx"
+        and "onnx" not in kinds
+        and "predictions" in kinds
+        and zipfile.is_zipfile(upload.file.name)
+    ):
+        return "predictions"
+    return upload.kind
+
+
+def _require_acceptable(phase: Phase, upload: Received, kind: Kind) -> None:
     name = printable(upload.name)
-    if upload.kind not in phase.rules.kinds:
-        taken = " and ".join(KIND_NAMES[kind] for kind in phase.rules.kinds)
-        message = f"{name}: phase {phase.slug} takes {taken}, not {KIND_NAMES[upload.kind]}."
+    if kind not in phase.rules.kinds:
+        message = f"{name}: phase {phase.slug} takes {name_kinds(phase.rules.kinds)}, not {KIND_NAMES[kind]}."
         raise Denied(422, "kind_not_accepted", message)
-    if upload.stored.size > MAX_BYTES[upload.kind]:
-        limit = MAX_BYTES[upload.kind] // MEGABYTE
-        raise Denied(413, "too_large", f"{name}: {KIND_NAMES[upload.kind]} may have at most {limit:,} MB.")
+    if upload.stored.size > MAX_BYTES[kind]:
+        limit = MAX_BYTES[kind] // MEGABYTE
+        raise Denied(413, "too_large", f"{name}: {KIND_NAMES[kind]} may have at most {limit:,} MB.")
     if upload.classes and (len(upload.classes) > MAX_CLASSES_LENGTH or "\0" in upload.classes):
         message = (
             f"`classes` is a list of names such as ball,robot, of up to {MAX_CLASSES_LENGTH:,} characters."

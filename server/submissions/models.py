@@ -6,11 +6,11 @@ from sqlalchemy import BigInteger, ForeignKey, Index, Text, UniqueConstraint
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from evaluator.budget.verdict import Measurement
-from evaluator.scorecard_types import Intervals, Scores
+from evaluator.sandbox.kinds import Kind
+from evaluator.scorecard_types import ClassScores, Intervals, Scores
 from server.accounts.models import Team
 from server.columns import Packed, Record
 from server.competition.models import Phase, Round
-from server.competition.rules import Kind
 from server.jobs.models import UNFINISHED, Job
 
 Status = Literal["queued", "running", "scored", "rejected", "failed", "cancelled"]
@@ -108,7 +108,7 @@ class Headline(msgspec.Struct, frozen=True):
 
     summary: Scores
     intervals: Intervals
-    classes: dict[str, dict[str, int | float | Intervals | None]]
+    classes: dict[str, ClassScores]
 
 
 class Result(Record):

@@ -6,9 +6,9 @@ from typing import Self
 import msgspec
 
 from evaluator.budget.verdict import Budget
+from evaluator.sandbox.kinds import Kind
 from evaluator.scorecard_types import Scorecard
 from server.accounts.viewer import Viewer
-from server.competition.rules import Kind
 from server.database import Db
 from server.errors import Problem
 from server.submissions import services

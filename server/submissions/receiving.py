@@ -3,12 +3,13 @@
 from flask import request
 from werkzeug.exceptions import RequestEntityTooLarge
 
+from evaluator.predictions.limits import MEGABYTE
 from server import clock
 from server.competition.models import Phase
 from server.errors import Denied
 from server.security.csrf import require_csrf_token
 from server.submissions import intake
-from server.submissions.intake import MEGABYTE, Received
+from server.submissions.intake import Received
 from server.web import db
 
 

@@ -20,4 +20,6 @@ def enter_reference(db: Db, phase_slug: str, path: Path, name: str, note: str) -
         with db.writing():
             phase = find_phase(db, phase_slug)
             audit.record(db, audit.COMMAND_LINE, "entered a reference", phase.slug, name=name)
-            return intake.create(db, upload, phase=phase, reference_name=name, reference_note=note)
+            return intake.create(
+                db, upload, upload.kind, phase=phase, reference_name=name, reference_note=note
+            )

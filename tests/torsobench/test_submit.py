@@ -8,6 +8,7 @@ from werkzeug.serving import make_server
 
 from tests.support.command import torsobench
 from tests.support.labels import predict
+from tests.support.onnx_models import patch_detector, save
 
 
 @pytest.fixture
@@ -52,6 +53,27 @@ def test_a_folder_of_yolo_text_in_a_teams_own_order(submit, labels, tmp_path):
         (tmp_path / "run" / name).with_suffix(".txt").write_text("\n".join(lines))
     result = submit(tmp_path / "run", "--classes", "robot,ball", "--wait", "--json")
     assert json.loads(result.stdout)["scores"]["public"]["summary"]["ap"] == pytest.approx(1)
+
+
+def test_a_network_beside_the_predictions_is_passed_over_as_it_is_at_home(submit, labels, tmp_path):
+    (tmp_path / "run").mkdir()
+    (tmp_path / "run" / "predictions.json").write_text(json.dumps(predict(labels, skill=1)))
+    network = save(patch_detector(), tmp_path / "run" / "best.onnx")
+    card = json.loads(submit(tmp_path / "run", "--wait", "--json").stdout)["scores"]["public"]
+    assert card["summary"]["ap"] == pytest.approx(1)
+    assert card["notices"] == ["These files were not read: best.onnx."]
+    assert "takes prediction files, not ONNX models" in submit(network).stderr
+
+
+@pytest.mark.slow
+def test_gunicorns_early_refusal_of_a_large_upload_is_no_outage(cup, live, labels, tmp_path):
+    cup.apply()
+    env = {"TORSOBENCH_URL": live.url, "TORSOBENCH_TOKEN": cup.add_team().token}
+    (tmp_path / "a.json").write_text(json.dumps(predict(labels, skill=1)) + " " * 20_000_000)
+    command = ("submit", tmp_path / "a.json", "--phase", "main", "--wait")
+    refused = torsobench(*command, "--token", "wrong", env=env)
+    assert refused.exit_code == 2 and "Trying again" not in refused.stderr
+    assert "1.000" in torsobench(*command, env=env).stdout
 
 
 @pytest.mark.parametrize(
