@@ -46,6 +46,8 @@ def submit(
         click.echo(json.dumps(submission))
     elif submission["status"] == "scored":
         _print_result(submission)
+    elif submission["status"] == "rejected":
+        _print_practice_log(submission["practice_log"])
     _fail_unless_sound(submission)
 
 
@@ -117,6 +119,12 @@ def _print_result(submission: dict[str, Any]) -> None:
         print_budget(budget)
     elif budget and budget.limits:  # A file has no timings, and in a phase with a budget that matters.
         click.echo(printable(f"Budget: {budget.verdict}. {' '.join(budget.reasons)}", 2000))
+
+
+def _print_practice_log(log: str | None) -> None:
+    if log:
+        lines = (printable(line.expandtabs(), 500) for line in log.splitlines())
+        click.echo("\n".join(["What the model printed:", *lines]), err=True)
 
 
 def _fail_unless_sound(submission: dict[str, Any]) -> None:

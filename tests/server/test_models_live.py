@@ -6,6 +6,7 @@ import subprocess
 import httpx
 import pytest
 
+from tests.support.command import torsobench
 from tests.support.live import LiveServer
 from tests.support.onnx_models import patch_detector, save
 from tests.support.patch_split import write_patch_split
@@ -37,10 +38,14 @@ def test_an_onnx_model_and_both_starters_reach_the_board(cup, sandbox, python_st
     files = {"ONNX": save(patch_detector(), cup.folder / "m.onnx"), "Python": python_starter, "C": c_starter}
     with LiveServer(cup.site.settings) as server:
         for name, file in files.items():
-            submission = curl(server, cup.add_team(name), file)
+            team = cup.add_team(name)
+            submission = curl(server, team, file)
             assert submission["status"] == "scored", submission
+        env = {"TORSOBENCH_URL": server.url, "TORSOBENCH_TOKEN": team.token}
+        repeat = torsobench("submit", file, "--phase", "main", "--wait", env=env)
         rows = httpx.get(f"{server.url}/api/v1/phases/main/leaderboard").json()["rows"]
 
+    assert repeat.exit_code == 0 and "Mean" in repeat.stdout and "Verdict" in repeat.stdout
     assert {row["team"] for row in rows} == set(files)
     assert (rows[0]["team"], rows[0]["budget"]["flops_basis"]) == ("ONNX", "counted")
     assert all(row["budget"]["p95_ms"] > 0 and row["budget"]["verdict"] != "unmeasured" for row in rows)

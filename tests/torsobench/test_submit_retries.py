@@ -14,8 +14,8 @@ from torsobench import api_client
 HANG_UP = None
 
 
-def answer(status, error=None):
-    return 200, {"id": 7, "url": "/submissions/7", "status": status, "error": error, "scores": {}}
+def answer(status, error=None, **fields):
+    return 200, {"id": 7, "url": "/submissions/7", "status": status, "error": error, "scores": {}, **fields}
 
 
 @pytest.fixture
@@ -40,16 +40,23 @@ def submit(tmp_path, monkeypatch):
         def log_message(self, *_):
             pass
 
-    def run(*steps, path=tmp_path / "a.json"):
+    def run(*steps, path=tmp_path / "a.json", options=("--json",)):
         script[:], requests[:] = steps, []
         env = {"TORSOBENCH_URL": f"http://127.0.0.1:{server.server_port}", "TORSOBENCH_TOKEN": "t"}
-        return torsobench("submit", path, "--phase", "p", "--wait", "--json", env=env), list(requests)
+        return torsobench("submit", path, "--phase", "p", "--wait", *options, env=env), list(requests)
 
     (tmp_path / "a.json").write_text("[the content]")
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
         threading.Thread(target=server.serve_forever, args=(0.01,)).start()
         yield run
         server.shutdown()
+
+
+def test_a_rejected_model_shows_its_log_as_plain_text(submit):
+    rejected = answer("rejected", {"message": "It crashed."}, practice_log="line 3\n\x1b[2JKeyError")
+    result, _ = submit(rejected, options=())
+    assert result.exit_code == 2
+    assert "line 3\n?[2JKeyError\n" in result.stderr and "It crashed." in result.stderr
 
 
 def test_a_restart_during_the_upload_and_during_the_wait(submit):
