@@ -53,7 +53,8 @@ def shape_ious(
     # A column of words lies in one piece, as most shapes are taller than 64 pixels are wide.
     canvas = np.zeros((2, images.widths.max() // 64 + 1, images.heights.max()), np.uint64)
     ious = np.ones((len(images), len(split.classes)))
-    _compare((labelled, predicted), round_classes, images.widths, images.heights, canvas, np.empty(4), ious)
+    sides, scratch = (labelled, predicted), (np.empty(4), np.empty((2, images.heights.max()), np.int64))
+    _compare(sides, round_classes, images.widths, images.heights, canvas, *scratch, ious)
     return ious
 
 
@@ -65,6 +66,7 @@ def _compare(
     heights: NDArray[np.int32],
     canvas: NDArray[np.uint64],
     crossings: NDArray[np.float64],
+    spans: NDArray[np.int64],
     ious: NDArray[np.float64],
 ) -> None:
     classes = len(round_classes)
@@ -80,7 +82,7 @@ def _compare(
                 if polygon >= 0:
                     x0, y0, x1, y1 = _paint_polygon(canvas, side, polygons, polygon, width, height, crossings)
                 elif round_classes[class_row]:
-                    x0, y0, x1, y1 = _paint_ellipse(canvas, side, x, y, across, down, width, height)
+                    x0, y0, x1, y1 = _paint_ellipse(canvas, side, x, y, across, down, width, height, spans)
                 else:
                     x0, x1 = _first_pixel(x, width), _first_pixel(x + across, width)
                     y0, y1 = _first_pixel(y, height), _first_pixel(y + down, height)
@@ -125,6 +127,7 @@ def _paint_ellipse(
     down: float,
     width: int,
     height: int,
+    spans: NDArray[np.int64],
 ) -> tuple[int, int, int, int]:
     """Returns the corners of what it painted."""
     top, bottom = _first_pixel(y, height), _first_pixel(y + down, height)
@@ -133,9 +136,19 @@ def _paint_ellipse(
         offset = (line + 0.5 - (y + down / 2)) / (down / 2)
         reach = across / 2 * np.sqrt(max(1 - offset * offset, 0.0))
         start, end = _first_pixel(x + across / 2 - reach, width), _first_pixel(x + across / 2 + reach, width)
-        _fill(canvas, side, start, line, end, line + 1)
+        spans[0, line], spans[1, line] = start, end
         left, right = min(left, start), max(right, end)
+    for word in range(left >> 6, (right + 63) >> 6):
+        for at in range(np.uint64(top), np.uint64(bottom)):
+            from_start = _bits_from(spans[0, at] - 64 * word)
+            canvas[side, word, at] |= from_start & ~_bits_from(spans[1, at] - 64 * word)
     return left, top, right, bottom
+
+
+@kernel
+def _bits_from(position: int) -> np.uint64:
+    """A word's bits from that position on, which may lie outside it."""
+    return _ALL << np.uint64(max(position, 0)) if position < 64 else np.uint64(0)
 
 
 @kernel
