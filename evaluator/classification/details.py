@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evaluator.classification.answers import NO_ANSWER
+from evaluator.classification.cells import Cells
 from evaluator.disclosure import MIN_GROUP
 from evaluator.none_class import NONE
 from evaluator.resampling import basic_intervals, resample
@@ -18,20 +19,15 @@ UNANSWERED = "(no answer)"
 _LEAST_FOR_A_HINT = 5
 
 
-def describe(
-    split: Split, answers: NDArray[np.int64], mask: Mask, classes: Sequence[str], *, hidden: bool
-) -> Details:
-    names, labels = [known.name for known in split.classes], split.labels["classes"]
-    width = len(names) + 1
-    cells = labels * width + np.where(answers == NO_ANSWER, width - 1, answers)
-    matrix = np.bincount(cells[mask], minlength=len(names) * width).reshape(-1, width).astype(float)
+def describe(split: Split, cells: Cells, mask: Mask, classes: Sequence[str], *, hidden: bool) -> Details:
+    names, matrix = [known.name for known in split.classes], cells.matrix(as_weights(mask))[..., 0]
     is_withheld = matrix.sum(axis=1) < (MIN_GROUP if hidden else 0)
     matrix[is_withheld] = np.nan
     rows = class_rows_of(split, classes)
     tables = {"confusion": _confusion(names, rows, matrix)}
     if NONE in names:
         none = names.index(NONE)
-        tables["false_alarms"] = _false_alarms(split, answers, none, mask & ~is_withheld[none])
+        tables["false_alarms"] = _false_alarms(split, cells, none, mask & ~is_withheld[none])
     return Details(tables=tables, curves={}, hints=_hints(names, matrix[:, :-1]))
 
 
@@ -55,12 +51,11 @@ def _confusion(names: list[str], rows: list[int], matrix: NDArray[np.float64]) -
     )
 
 
-def _false_alarms(split: Split, answers: NDArray[np.int64], none: int, mask: Mask) -> Table:
-    is_none = split.labels["classes"] == none
-    flags = np.array([is_none & (answers != none) & (answers != NO_ANSWER), is_none], np.float32)
-
+def _false_alarms(split: Split, cells: Cells, none: int, mask: Mask) -> Table:
     def rate(weights: Weights) -> NDArray[np.float64]:
-        alarms, chances = (flags @ weights).astype(np.float64)
+        answers = cells.matrix(weights)[none]
+        chances = answers.sum(axis=0)
+        alarms = chances - answers[none] - answers[NO_ANSWER]
         return np.asarray([alarms / np.where(chances > 0, chances, np.nan)])
 
     key, observed = "false_alarm_rate", rate(as_weights(mask))[:, 0]

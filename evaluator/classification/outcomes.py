@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from evaluator.classification import details
 from evaluator.classification.answers import NO_ANSWER, Answers
+from evaluator.classification.cells import Cells
 from evaluator.scorecard import class_rows_of
 from evaluator.scorecard_types import Details
 from evaluator.splits.split import Split
@@ -27,14 +28,11 @@ class ClassificationOutcomes:
         is_valid = answers.probabilities > threshold
         self._answers[answers.image_rows] = np.where(is_valid, answers.class_rows, NO_ANSWER)
         self._probabilities[answers.image_rows] = answers.probabilities
-        classes = np.arange(len(split.classes))[:, None]
-        labelled, answered = self._labels == classes, self._answers == classes
-        self._flags = np.concatenate([labelled & answered, labelled, answered]).astype(np.float32)
+        self._cells = Cells(self._labels, self._answers, len(split.classes))
 
     def figures(self, weights: Weights) -> Figures:
-        # Sums of whole numbers are exact in any order, so an image of weight 0 cannot change a digit.
-        sums = (self._flags @ weights).astype(np.float64)
-        right, labelled, answered = sums.reshape(3, len(self._split.classes), -1)
+        matrix = self._cells.matrix(weights)
+        right, labelled, answered = matrix.diagonal().T, matrix.sum(axis=1), matrix.sum(axis=0)[:NO_ANSWER]
         labelled[labelled == 0] = np.nan
         precision = np.where(np.isnan(labelled), np.nan, right / np.maximum(answered, 1))
         return np.stack([precision, right / labelled, 2 * right / (labelled + answered)], axis=1)
@@ -43,7 +41,7 @@ class ClassificationOutcomes:
         return np.bincount(self._labels[mask], minlength=len(self._split.classes))
 
     def details(self, mask: Mask, classes: Sequence[str], *, hidden: bool) -> Details:
-        return details.describe(self._split, self._answers, mask, classes, hidden=hidden)
+        return details.describe(self._split, self._cells, mask, classes, hidden=hidden)
 
     def mistakes(self, classes: Sequence[str]) -> NDArray[np.float64]:
         """A wrong answer is worse than none, and the surer the worse."""
