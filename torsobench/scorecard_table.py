@@ -77,7 +77,7 @@ def _slices(card: Scorecard, metrics: Sequence[Metric]) -> RichTable:
     is_cut = any(len(entries) > _SLICES_PER_KEY for entries in by_key)
     note = f"The {_SLICES_PER_KEY} largest of each key. --json gives the rest." if is_cut else ""
     if any(entry["rounded_to"] for entry in card["slices"]):
-        note += " ≈ is rounded, because exact it would tell of a few hidden images."
+        note += " ≈ is rounded, since an exact figure would tell of a few hidden images."
     table = titled_table("Slices", note.strip(), ["Slice", "Images", *(metric.label for metric in metrics)])
     for entries in by_key:
         for entry in entries[:_SLICES_PER_KEY]:

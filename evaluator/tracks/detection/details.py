@@ -22,7 +22,7 @@ _COARSE_STEPS = 20
 """Of hidden labels, thresholds and recalls that follow the ranking are given in steps of 0.05."""
 _FALSE_POSITIVES = tuple(kind.name.lower() for kind in FALSE_POSITIVES)
 _COUNTS = ("missed", *_FALSE_POSITIVES)
-_UNBOUNDED = ("false_positives_per_image", "pixel_error", *_COUNTS)
+_UNBOUNDED = ("false_positives_per_image", "pixel_error")
 _HIDDEN_NOTE = f" Figures that would rest on fewer than {MIN_GROUP} hidden labels or detections are left out."
 
 
@@ -129,7 +129,9 @@ class _DetailFigures:
             # Where every label went the same way, so does every resample, and certainty would be feigned.
             intervals[group][np.isin(values[group], (0, 1))] = np.nan
         for key in _COUNTS:
-            intervals[key] = np.where(values[key][:, None] > 0, _widened(intervals[key], 1), np.nan)
+            # A small count is skewed upward, and mirroring would skew its interval the other way.
+            intervals[key] = _widened(percentile_intervals(draws[key]), 1)
+            intervals[key][values[key] == 0] = np.nan
         return values, intervals
 
     def _best_thresholds(self) -> ByClass:

@@ -13,6 +13,12 @@ _SAMPLE = 500
 """Of each class, so many of the best detections are looked at, whatever the scale of the scores."""
 _MIN_EVIDENCE, _MIN_HIDDEN_EVIDENCE = 5, 10
 _TIMES_BETTER = 2
+_HARDLY_ANY = 0.05
+_NOTHING_FITS = (
+    "Hardly any of the best boxes lies on a label. Unless the detector is untrained, check that the values "
+    "are in the right order (in YOLO text the score comes last), that they refer to the original image and "
+    "not to a resized one, and that each names the right image."
+)
 
 
 def hints(judgement: Judgement, mask: Mask, class_rows: Sequence[int], *, hidden: bool) -> list[str]:
@@ -33,7 +39,11 @@ def hints(judgement: Judgement, mask: Mask, class_rows: Sequence[int], *, hidden
         )
     mixed_up = _mixed_up(judgement.detections.class_rows[rows], near, needed)
     mixed_up = {sent: meant for sent, meant in mixed_up.items() if {sent, meant} & set(class_rows)}
-    return found + _class_hints(mixed_up, [known.name for known in judgement.split.classes])
+    found += _class_hints(mixed_up, [known.name for known in judgement.split.classes])
+    sent_classes = np.unique(judgement.detections.class_rows[rows])
+    could_fit = min(len(rows), judgement.label_counts[mask][:, sent_classes].sum())
+    nothing_fits = could_fit >= 2 * needed and _fits(as_sent) < _HARDLY_ANY * could_fit
+    return [_NOTHING_FITS] if nothing_fits and not found else found
 
 
 def _best_detections(judgement: Judgement, mask: Mask) -> NDArray[np.int64]:

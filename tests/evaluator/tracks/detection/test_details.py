@@ -137,6 +137,9 @@ def centred(results):
     [
         (list, []),
         (centred, ["centre"]),
+        (lambda results: [at | {"bbox": [side / 4 for side in at["bbox"]]} for at in results], ["resized"]),
+        (lambda results: results[:2], []),
+        (lambda results: [at for at in results if at["category_id"] == BALL], []),
         (
             lambda results: renumbered(results, {BALL: ROBOT, ROBOT: BALL}),
             ["ball and robot seem to be swapped"],
