@@ -20,7 +20,7 @@ def write_record(selection: Selection, files: Mapping[str, Path], split_folder: 
     folder.mkdir()
     (folder / "images.json").write_bytes(msgspec.json.encode(_fates(selection, list(files))))
     (folder / "errors.png").write_bytes(error_histogram(selection.errors, selection.error_limit))
-    title = "Each kept image (framed) beside what was dropped for it, the least alike first"
+    title = "Kept images (framed) beside what was dropped for them, the least alike first"
     (folder / "dropped.jpg").write_bytes(contact_sheet(title, _groups(selection, files)))
 
 

@@ -13,23 +13,28 @@ import numpy as np
 from cv2.typing import MatLike
 from numpy.typing import NDArray
 
-THUMBNAIL_SIZE = (80, 60)
-LEAST_SIMILARITY = 0.6
+Singles = NDArray[np.float32]
 
-_LAYOUT_SIZE = (12, 9)
+THUMBNAIL_SIZE = (80, 60)
+_LEAST_SIMILARITY = 0.5
+"""A missed copy spoils a hidden split, and a false match only costs an image."""
+
+_SMALL_SIZE, _LAYOUT_SIZE = (20, 15), (12, 9)
 _CANDIDATES = 8
 _LEAST_LAYOUT_SIMILARITY = 0.6
 _SHIFT = 6
 """In pixels of a thumbnail: how far the view may have moved each way."""
 _FAINTEST_DETAIL = 0.25
 """In grey levels. Below it, what is left is the camera's and the encoder's, not the scene's."""
+_BLACK = 0.15
+"""Of the mean brightness."""
 _DETAIL_SCALE = 32
 _AT_ONCE = 512
 
 
 class Signature(NamedTuple):
     digest: bytes
-    layout: NDArray[np.float32]
+    layout: Singles
     detail: NDArray[np.int8] | None
     """None where the image is featureless."""
 
@@ -43,7 +48,12 @@ class Copy(NamedTuple):
 
 def signatures_of(thumbnails: Iterable[NDArray[np.uint8]]) -> Iterator[Signature]:
     for thumbnail in thumbnails:
-        yield Signature(hashlib.sha256(thumbnail.data).digest(), _layout(thumbnail), _detail(thumbnail))
+        pixels = thumbnail.astype(np.float32)
+        grey = np.asarray(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), np.float32)
+        # The edge of a fisheye's circle or of black bars would make all of a camera's frames look alike.
+        is_lit = (grey > _BLACK * grey.mean()).astype(np.uint8)
+        scene = cv2.erode(is_lit, np.ones((3, 3))).astype(np.float32)
+        yield Signature(hashlib.sha256(thumbnail.data).digest(), _layout(pixels, scene), _detail(grey, scene))
 
 
 def find_copies(new: list[Signature], public: list[Signature]) -> Iterator[Copy | None]:
@@ -61,26 +71,36 @@ def find_copies(new: list[Signature], public: list[Signature]) -> Iterator[Copy 
             similarity, other = max(
                 ((_similarity(new[row], public[i]), i) for i in likeliest), default=(0, 0)
             )
-            yield Copy(row, other, similarity, is_identical=False) if similarity >= LEAST_SIMILARITY else None
+            yield (
+                Copy(row, other, similarity, is_identical=False) if similarity >= _LEAST_SIMILARITY else None
+            )
 
 
-def _layout(thumbnail: NDArray[np.uint8]) -> NDArray[np.float32]:
-    small = cv2.resize(thumbnail, None, fx=0.25, fy=0.25, interpolation=cv2.INTER_AREA).astype(np.float32)
-    layout = cv2.resize(_band(small, 1, 4), _LAYOUT_SIZE, interpolation=cv2.INTER_AREA).ravel()
+def _layout(pixels: Singles, scene: Singles) -> Singles:
+    small, weights = (_shrunk(one, _SMALL_SIZE) for one in (pixels, cv2.merge([scene] * 3)))
+    layout = _shrunk(_band(small, weights**4, 1, 4), _LAYOUT_SIZE).ravel()
     return np.asarray(layout / (np.linalg.norm(layout) + 1e-3), np.float32)
 
 
-def _detail(thumbnail: NDArray[np.uint8]) -> NDArray[np.int8] | None:
-    detail = _band(cv2.cvtColor(thumbnail.astype(np.float32), cv2.COLOR_RGB2GRAY), 0.8, 2.5)
+def _detail(grey: Singles, scene: Singles) -> NDArray[np.int8] | None:
+    detail = _band(grey, scene, 0.8, 2.5)
     if detail.std() < _FAINTEST_DETAIL:
         return None
     levelled = detail / np.sqrt(cv2.GaussianBlur(detail * detail, (0, 0), 3) + 1)
     return np.asarray(np.rint(levelled * _DETAIL_SCALE).clip(-127, 127), np.int8)
 
 
-def _band(image: MatLike, finest: float, coarsest: float) -> NDArray[np.float32]:
-    fine, coarse = (cv2.GaussianBlur(image, (0, 0), sigma) for sigma in (finest, coarsest))
-    return np.asarray(cv2.subtract(fine, coarse), np.float32)
+def _shrunk(image: MatLike, size: tuple[int, int]) -> Singles:
+    return np.asarray(cv2.resize(image, size, interpolation=cv2.INTER_AREA), np.float32)
+
+
+def _band(image: Singles, weights: Singles, finest: float, coarsest: float) -> Singles:
+    """What lies between two blurs, in which pixels without weight take no part."""
+    fine, coarse = (
+        cv2.GaussianBlur(image * weights, (0, 0), sigma) / (cv2.GaussianBlur(weights, (0, 0), sigma) + 1e-6)
+        for sigma in (finest, coarsest)
+    )
+    return np.asarray((fine - coarse) * weights, np.float32)
 
 
 def _similarity(one: Signature, other: Signature) -> float:

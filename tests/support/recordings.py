@@ -65,7 +65,7 @@ def write_still_recording(folder, *, frames, events, seed):
     for name, scene in zip(names, scenes, strict=True):
         trembling = turned(scene, *rng.normal(0, 0.05, 2))
         cv2.imwrite(str(folder / "images" / name), photograph(trembling, seed, rng))
-    entries = {name: {"width": SIZE[0], "height": SIZE[1], "annotations": []} for name in names}
+    entries = {name: {"width": SIZE[0], "height": SIZE[1]} for name in names}
     (folder / "annotations.yaml").write_text(yaml.dump({"images": entries}, Dumper=yaml.CSafeDumper))
     return planted
 

@@ -28,7 +28,7 @@ def plant(root, *, public, distinct, copied):
     """Copies are named KIND-NUMBER. The distinct scenes stand in the very halls of the public ones."""
     rng = np.random.default_rng(0)
     for number in range(public):
-        original, hall = scene(3, number), [3, number % 20]
+        original, hall = scene(5, number), [5, number % 20]
         image = photograph(original, hall, rng)
         save(root / f"public/{number}.jpg", image)
         if number < copied:
@@ -38,7 +38,7 @@ def plant(root, *, public, distinct, copied):
                 later = photograph(next_frame(original, rng, degrees), hall, rng)
                 save(root / f"new/turned{degrees}-{number}.jpg", later)
     for number in range(distinct):
-        save(root / f"new/distinct-{number}.jpg", photograph(scene(4, number), [3, number % 20], rng))
+        save(root / f"new/distinct-{number}.jpg", photograph(scene(6, number), [5, number % 20], rng))
 
 
 def overlap(*arguments):
@@ -67,6 +67,19 @@ def planted(tmp_path_factory):
 
 def test_planted_copies_are_found_and_distinct_scenes_are_not(planted):
     counts = tally(planted)
+    assert [counts[kind] for kind in ("recompressed", "resized", "turned1", "distinct")] == [6, 6, 6, 0]
+
+
+@pytest.mark.parametrize("border", ["fisheye", "bars"])
+def test_a_black_border_makes_no_match_and_hides_none(planted, tmp_path, border):
+    visible = np.zeros((240, 320, 3), np.uint8)
+    if border == "fisheye":
+        cv2.circle(visible, (160, 120), 145, (255, 255, 255), cv2.FILLED)
+    else:
+        visible[30:-30] = 255
+    for file in planted.rglob("*.jpg"):
+        save(tmp_path / file.relative_to(planted), cv2.resize(cv2.imread(str(file)), (320, 240)) & visible)
+    counts = tally(tmp_path)
     assert [counts[kind] for kind in ("recompressed", "resized", "turned1", "distinct")] == [6, 6, 6, 0]
 
 
