@@ -163,11 +163,17 @@ def _refuse_object(name: str) -> Draft:
     )
 
 
+def text_above_json(data: bytes, name: str) -> Refused | None:
+    if _JSON_BELOW_TEXT.search(data, 0, _HEAD_BYTES):
+        return Refused(f"{name}: there is text above the JSON, such as a comment. Remove it.")
+    return None
+
+
 def _nothing_found(members: Sequence[Member], name: str, forms: str) -> Refused:
     if len(members) == 1 and not re.search(rb"\S", members[0].data):
         return Refused(f"{members[0].name} is empty. To say that nothing was detected, send [].")
-    if len(members) == 1 and _JSON_BELOW_TEXT.search(members[0].data, 0, _HEAD_BYTES):
-        return Refused(f"{members[0].name}: there is text above the JSON, such as a comment. Remove it.")
+    if len(members) == 1 and (refusal := text_above_json(members[0].data, members[0].name)):
+        return refusal
     if len(members) == 1:
         return Refused(
             f"{members[0].name} is in no form that we know, or is a table without a header. {forms}"

@@ -1,5 +1,6 @@
 import base64
 import io
+import json
 
 import numpy as np
 import pytest
@@ -20,7 +21,7 @@ from tests.support.masks import (
 from tests.support.onnx_models import save
 from tests.support.pages import read, text_of
 from tests.support.people import member
-from tests.support.reports import CLOSES, close_and_reveal, report_command
+from tests.support.reports import CLOSES, close_and_reveal, decisions, report_command
 
 RULES = f"""
 name = "Lines"
@@ -63,8 +64,8 @@ def test_from_upload_to_board_and_verified_report(cup, team, travel):
     result = report_command(cup, "--issue", "--verify")
     assert result.exit_code == 0, result.output
     assert "12 scores agree" in result.stdout
-    rows = report_command(cup, "--format", "csv").stdout.splitlines()[1:]
-    assert ["not qualified" in row.lower().replace("_", " ") for row in rows] == [False, True]
+    report = json.loads(report_command(cup, "--format", "json").stdout)
+    assert decisions(report) == {"Falcons": True, "Owls": False}
 
 
 def test_a_bad_mask_is_rejected_as_check_rejects_it(cup, team, tmp_path):

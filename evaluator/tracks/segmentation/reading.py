@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from evaluator.errors import Refused
 from evaluator.predictions.class_names import ClassList, find_classes, parse_class_option
-from evaluator.predictions.forms import as_utf8, some_paths
+from evaluator.predictions.forms import as_utf8, some_paths, text_above_json
 from evaluator.predictions.image_names import IMAGE_SUFFIXES, WITHDRAWN, find_images, names_an_image
 from evaluator.predictions.limits import MAX_UNPACKED_BYTES
 from evaluator.predictions.unpacking import Entry, Member, check_room, opened
@@ -69,7 +69,8 @@ def _read_archive(
 def _read_json(data: bytes, name: str, catalogue: Catalogue, listed: ClassList | None) -> Masks:
     text = as_utf8(Member(name, name, data)).data
     if not text[:4096].lstrip().startswith((b"[", b"{")):
-        raise Refused(f"{name} is {'in no form that we know' if text else 'empty'}. {_FORMS}")
+        cause = "in no form that we know" if text else "empty"
+        raise text_above_json(text, name) or Refused(f"{name} is {cause}. {_FORMS}")
     return read_coco_masks(text, name, catalogue, listed)
 
 

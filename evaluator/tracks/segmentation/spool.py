@@ -31,10 +31,9 @@ class Spool:
             self._end += size
 
     def get(self, row: int) -> bytearray:
+        """Writeable, since a kernel would be compiled a second time for a read-only array."""
         start, size = self._places[row]
-        data = bytearray(size)
         with self._turn:
             self._is_at_end = False
             self._file.seek(start)
-            self._file.readinto(data)
-        return data
+            return bytearray(self._file.read(size))

@@ -190,6 +190,7 @@ def test_a_bad_mask_is_refused_with_its_cause(read, content, classes, cause):
         (zip_of({"a.1.jpg": b"x"}), "neither PNG files nor one JSON file, only a.1.jpg"),
         (zip_of({"a.1.png": MASK})[:-9], "cut off"),
         (b"", "is empty"),
+        (b'// masks\n[{"image_id": 70}]', "text above the JSON"),
         (b"image,x,y", "no form that we know"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
