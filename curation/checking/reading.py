@@ -115,7 +115,7 @@ def _note_absences(reading: Reading, mentions: dict[str, list[Annotation]]) -> N
             reading.note("contradiction", name, cause, "Remove the one that is wrong.")
         mentioned = {one.kind for one in annotations}
         lacking = ", ".join(kind for kind in expected if kind.casefold() not in mentioned)
-        if what := lacking if annotations else "any class":
+        if what := lacking if mentioned - UNSCORED_TYPES else "any class":
             mend = "Label what is there, and add `in_image: false` for what is not."
             reading.note(
                 "unmentioned", name, f"It says nothing of {what}, and is scored as having none.", mend

@@ -44,6 +44,7 @@ FAULTY = {
     "skipped": entry(BALL | {"in_image": False}),
     "unmentioned": entry(annotations=[BALL]),
     "unmentioned.2": entry(annotations=[]),
+    "unmentioned.3": entry(annotations=[label("field edge", (0, 5), (160, 9))]),
     "not-labelled": unlabelled(),
 }
 SOUND = {
