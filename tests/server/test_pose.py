@@ -1,3 +1,4 @@
+import csv
 import json
 
 import cv2
@@ -66,7 +67,7 @@ def test_from_upload_to_board_and_verified_report(cup, team, travel):
     verified = report_command(cup, "--issue", "--verify")
     assert verified.exit_code == 0 and "scores agree" in verified.stdout, verified.output
     rows = report_command(cup, "--format", "csv").stdout.splitlines()[1:]
-    assert [row.split(",")[:2] for row in rows] == [["Falcons", "yes"], ["Owls", "no"]]
+    assert [row[:2] for row in csv.reader(rows)] == [["Falcons", "yes"], ["Owls", "no"]]
 
 
 def test_check_rejects_another_skeleton_as_the_server_does(team, tmp_path):
@@ -87,6 +88,10 @@ def test_the_worst_images_show_skeletons(cup, team):
 
     assert "left_foot misplaced" in page.text
     assert "M192.0 220.0" in page.all("g", "prediction")[0].find("path").get("d")
+
+
+def test_the_dataset_page_counts_the_robots(cup, team):
+    assert "robot" in read(member(cup, team).get("/phases/warm-up/dataset")).text
 
 
 @pytest.mark.slow

@@ -61,7 +61,7 @@ def test_torso_labels(tmp_path):
 )
 def test_simulation_has_a_crossbar(tmp_path, bar, labels):
     split = read(tmp_path, simulation(["img_1.PNG"], [bar]))
-    assert split.classes[-1] == (7, "crossbar")
+    assert split.classes[-1][:2] == (7, "crossbar")
     assert split.labels["class_rows"].tolist() == labels
     assert split.images.metadata[0] == {"fov": "42", "tags": "a, b"}
 
@@ -79,7 +79,7 @@ def test_coco_labels(tmp_path):
     document = coco_labels([post, box(1, BALL, [1, 2, 3, 4], iscrowd=1), box(1, BALL, [5, 6, 7, 8])])
     document["categories"].append({"id": 0, "name": "Schiedsrichter*in"})
     split = read(tmp_path, document, "instances_val.json")
-    assert split.classes[0] == (0, "Schiedsrichter*in")
+    assert split.classes[0][:2] == (0, "Schiedsrichter*in")
     assert split.labels["crowd"].tolist() == [False, True, False]
     assert split.labels["polygons"].tolist() == [[[0, 0], [9, 2], [8, 60], [1, 50]]]
 

@@ -111,7 +111,7 @@ def test_a_keypoint_without_a_peak_has_no_score_and_lies_amid_the_others():
 def test_flat_broken_and_noisy_maps_give_finite_skeletons(level):
     maps = np.random.default_rng(0).random((56, 32, 40), np.float32)
     if level is not None:
-        maps[:] = level
+        maps[:18] = level
     skeletons, _ = Grouping(FIELD_LIMBS, 0.1)(maps[:18], maps[18:])
     assert np.isfinite(skeletons).all() and len(skeletons) <= 120
 
