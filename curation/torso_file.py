@@ -97,10 +97,17 @@ class TorsoFile:
         return kept
 
 
+class _WithoutAliases(yaml.CSafeDumper):
+    """So that any image's entry can be changed or taken out by itself."""
+
+    def ignore_aliases(self, data: Any) -> bool:
+        return True
+
+
 def as_yaml(document: Mapping[str, Any]) -> bytes:
     data: bytes = yaml.dump(
         document,
-        Dumper=yaml.CSafeDumper,
+        Dumper=_WithoutAliases,
         encoding="utf-8",
         allow_unicode=True,
         sort_keys=False,

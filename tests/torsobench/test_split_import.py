@@ -53,6 +53,7 @@ def test_frames_come_in_order_with_their_metadata(table, out):
     }
     assert (first["width"], first["height"], last["width"]) == (64, 48, 32)
     assert len({entry["id"] for entry in entries.values() if 2**24 <= entry["id"] < 2**31}) == 8
+    assert "*id" not in (out / "annotations.yaml").read_text()
     assert "no donor for 'lab'" in output
     assert sorted(path.name for path in out.iterdir()) == ["annotations.yaml", "images"]
 
