@@ -6,6 +6,8 @@ from evaluator.errors import Refused
 from reference_models.action.falls import find_events, load_recogniser
 from reference_models.action.footage import read_footage
 from tests.support.class_folders import fall_classifier, skeletons
+from tests.support.command import torsobench, torsobench_json
+from tests.support.onnx_models import model_from_text, save
 
 NOBODY = np.empty((0, 18, 3))
 
@@ -65,3 +67,23 @@ def test_frames_come_in_order_from_a_folder_or_a_video(tmp_path):
     (tmp_path / "empty").mkdir()
     with pytest.raises(Refused, match="no frames"):
         next(read_footage(tmp_path / "empty"))
+
+
+def test_the_command_goes_from_frames_to_a_fall(tmp_path):
+    text = """sinking (float[1, 3, 200, 200] image) => (float[1, 1, 18, 3] keypoints) {
+        brightness = ReduceMean(image)
+        drop = Mul(brightness, nose)
+        keypoints = Add(upright, drop)
+    }"""
+    upright = skeletons(frames=1, points=18)[None].astype(np.float32)
+    nose = np.zeros_like(upright)
+    nose[0, 0, 0, 1] = 1
+    settings = 'output = "keypoints"\ncolour = "rgb"\nscale = 1\nresize = "stretch"'
+    pose = save(model_from_text(text, upright=upright, nose=nose), tmp_path / "pose.zip", settings)
+    for number in range(30):
+        cv2.imwrite(str(tmp_path / f"{number}.png"), np.full((200, 200, 3), 3 * number, np.uint8))
+    command = ("baseline", "falls", tmp_path, "--pose", pose, "--action", fall_classifier(tmp_path / "m.zip"))
+
+    fall = {"robot": 1, "first_frame": 0, "last_frame": 29, "action": "falling", "probability": 1}
+    assert torsobench_json(*command) == {"events": [fall], "falls": [fall]}
+    assert torsobench(*command).stdout == "Robot 1, frames 0 to 29: falling (1.00)\nFalls: 1\n"
