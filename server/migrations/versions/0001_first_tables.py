@@ -69,6 +69,7 @@ def _create_tables() -> None:
         sa.Column("key", sa.LargeBinary(), nullable=False),
         sa.Column("public_fraction", sa.Double(), nullable=False),
         sa.Column("open_labels", sa.Boolean(), nullable=False),
+        sa.Column("has_aliases", sa.Boolean(), nullable=False),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_splits")),
         sa.UniqueConstraint("name", name=op.f("uq_splits_name")),
     )
@@ -185,6 +186,7 @@ def _create_tables() -> None:
         sa.Column("profile", sa.Text(), nullable=True),
         sa.Column("practice_version_id", sa.Integer(), nullable=True),
         sa.Column("revealed_at", sa.DateTime(), nullable=True),
+        sa.Column("images_added_at", sa.DateTime(), nullable=True),
         sa.Column("revision", sa.Integer(), nullable=False),
         sa.ForeignKeyConstraint(
             ["practice_version_id"], ["split_versions.id"], name=op.f("fk_phases_practice_version_id")
