@@ -62,12 +62,14 @@ def settle_split(db: Db, name: str, rules: SplitRules) -> tuple[Split, list[str]
     """The split's record, and what changed in it."""
     split = db.scalar(select(Split).where(Split.name == name))
     if split is None:
-        key = secrets.token_bytes(32)
-        split = Split(name=name, key=key, public_fraction=rules.fraction, open_labels=rules.open_labels)
+        split = Split(name=name, key=secrets.token_bytes(32))
+        _set_parts(split, rules)
         db.add(split)
         db.flush()
         return split, []
-    if (split.open_labels, split.public_fraction) == (rules.open_labels, rules.fraction):
+    if split.open_labels == rules.open_labels and (
+        split.open_labels or split.public_fraction == rules.fraction
+    ):
         return split, []
     if split.open_labels:
         raise Refused(
@@ -84,9 +86,14 @@ def settle_split(db: Db, name: str, rules: SplitRules) -> tuple[Split, list[str]
             f"splits.{name}: teams have been scored on it, so its public part is settled. Keep "
             f"`public_fraction = {split.public_fraction:g}`, and open its labels only after the reveal."
         )
-    split.open_labels, split.public_fraction = rules.open_labels, rules.fraction
+    _set_parts(split, rules)
     db.execute(delete(SplitImage).where(SplitImage.split_id == split.id))
     return split, [f"Split {name}: its public part is now {rules.fraction:.0%} of it."]
+
+
+def _set_parts(split: Split, rules: SplitRules) -> None:
+    split.open_labels, split.has_aliases = rules.open_labels, not rules.open_labels
+    split.public_fraction = rules.fraction
 
 
 def settle_version(db: Db, split: Split, read: ReadSplit) -> tuple[SplitVersion, list[str]]:
@@ -109,7 +116,7 @@ def settle_version(db: Db, split: Split, read: ReadSplit) -> tuple[SplitVersion,
         f"{sum(is_public):,} public and {len(is_public) - sum(is_public):,} private."
     )
     if versions and added:
-        change += f" {added:,} are new: earlier entries have no predictions for them."
+        change += f" {added:,} are new."
     return version, [change]
 
 

@@ -36,11 +36,11 @@ class LoadedVersion:
 
 def load(db: Db, version: SplitVersion) -> LoadedVersion:
     split = version.split
-    return _load(db.site, version.id, split.open_labels, split.public_fraction)
+    return _load(db.site, version.id, split.open_labels, split.has_aliases, split.public_fraction)
 
 
 @lru_cache(maxsize=16)
-def _load(site: Site, version_id: int, open_labels: bool, _public_fraction: float) -> LoadedVersion:
+def _load(site: Site, version_id: int, open_labels: bool, has_aliases: bool, _public_fraction: float) -> LoadedVersion:
     with site.db() as db:
         version = db.get_one(SplitVersion, version_id)
         hashes = version.image_hashes
@@ -57,7 +57,7 @@ def _load(site: Site, version_id: int, open_labels: bool, _public_fraction: floa
     aliases = np.array([row.alias for row in present], np.int64)
     return LoadedVersion(
         split,
-        Catalogue(split.images, split.classes, not open_labels, None if open_labels else aliases, withdrawn),
+        Catalogue(split.images, split.classes, not open_labels, aliases if has_aliases else None, withdrawn),
         np.array([row.is_public for row in present], np.bool_),
         [site.files.path(content_hash) if content_hash else None for content_hash in hashes],
     )

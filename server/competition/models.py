@@ -1,3 +1,4 @@
+from collections.abc import Hashable
 from datetime import datetime
 
 import msgspec
@@ -36,6 +37,8 @@ class Split(Record):
     """The secret behind the parts, the aliases and the order of frames."""
     public_fraction: Mapped[float]
     open_labels: Mapped[bool]
+    has_aliases: Mapped[bool]
+    """Teams know its images by alias. That outlasts the opening of its labels, as their files use them."""
 
 
 class SplitImage(Record):
@@ -118,6 +121,8 @@ class Phase(Record):
     profile: Mapped[Profile | None] = mapped_column(Packed(Profile))
     practice_version_id: Mapped[int | None] = mapped_column(ForeignKey("split_versions.id"))
     revealed_at: Mapped[datetime | None]
+    images_added_at: Mapped[datetime | None]
+    """A model from before then has not run on all of its images."""
     revision: Mapped[int] = mapped_column(default=0)
     """Grows whenever its boards may have changed."""
 
@@ -148,6 +153,11 @@ class Phase(Record):
     def pending_round(self) -> Round | None:
         """The re-score that is under way."""
         return None if self.rounds[-1].shown_at else self.rounds[-1]
+
+    @property
+    def cache_key(self) -> Hashable:
+        """Names the shown round. SQLite gives the ids of a removed phase out again, hence the instant."""
+        return self.slug, self.shown_round.id, self.shown_round.started_at
 
     def touch(self) -> None:
         self.revision += 1
