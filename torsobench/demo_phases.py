@@ -47,7 +47,7 @@ path = "clips"
 open_labels = true
 
 [phases.detection]
-title = "Object detection"
+title = "Open round"
 description = "Download the images, find the balls, posts, robots and line crossings, and send your boxes."
 split = "hidden"
 publish_images = true
