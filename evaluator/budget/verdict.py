@@ -12,6 +12,7 @@ FlopsBasis = Literal["counted", "declared"]
 
 BORDERLINE_FACTOR = 3
 """How far off an estimate can be: different probes disagree on the slowdown by about this much."""
+_DISTURBED = "The estimated time on the robot is far over the limit, but a busy machine may be the cause."
 
 
 class Measurement(msgspec.Struct, frozen=True, kw_only=True):
@@ -30,6 +31,16 @@ class Measurement(msgspec.Struct, frozen=True, kw_only=True):
     flops: int | None = None
     parameters: int | None = None
     flops_basis: FlopsBasis | None = None
+    steady: bool = True
+    """False if the machine's speed drifted or the core was shared, so that the times are less sure."""
+
+    def at_best(self) -> Self:
+        """The kindest reading of a disturbed run. Waiting for the core adds to the clock, not to CPU time."""
+        probe = max(self.probe_before_ms, self.probe_after_ms)
+        least = min(self.median_ms, self.cpu_ms / self.cores) if self.cpu_ms else self.median_ms
+        return msgspec.structs.replace(
+            self, probe_before_ms=probe, probe_after_ms=probe, p95_ms=least, steady=True
+        )
 
 
 class Limits(msgspec.Struct, frozen=True):
@@ -109,6 +120,8 @@ def judge_budget(
     if robot_ms is None and factor is not None:
         robot_ms = charged_ms(measurement) * factor
     verdict, time_reason = _judge_time(robot_ms, profile.ms, estimated=estimated)
+    if verdict == "fail" and estimated and _may_be_our_fault(measurement, profile):
+        verdict, time_reason = "borderline", _DISTURBED
     flops_over = measurement.flops is not None and measurement.flops > profile.flops
     return msgspec.structs.replace(
         facts,
@@ -131,6 +144,10 @@ def slowdown(measurement: Measurement, profile: Profile) -> float | None:
 def charged_ms(measurement: Measurement) -> float:
     """Work that a model does between frames escapes the clock, but not its CPU time."""
     return max(measurement.p95_ms, (measurement.cpu_ms or 0) / measurement.cores)
+
+
+def _may_be_our_fault(measurement: Measurement, profile: Profile) -> bool:
+    return not measurement.steady and judge_budget(measurement.at_best(), profile, onnx_only=False).stands
 
 
 def _judge_time(robot_ms: float | None, limit: float | None, *, estimated: bool) -> tuple[Verdict, str]:

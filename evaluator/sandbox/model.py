@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
-import msgspec
 import numpy as np
 
 from evaluator.budget import calibration
@@ -36,10 +35,12 @@ class RunResult(NamedTuple):
     measurement: Measurement
     budget: Budget
     """Exact. Teams and the board get `budget.coarse()`."""
-    steady: bool
-    """False if the machine's speed drifted or the core was shared, so that the times are less sure."""
     log: str
     """Empty after a run on hidden frames."""
+
+    @property
+    def steady(self) -> bool:
+        return self.measurement.steady
 
 
 class _Attempt(NamedTuple):
@@ -57,22 +58,12 @@ class _Attempt(NamedTuple):
     def drifted(self) -> bool:
         return calibration.drifted(self.measurement.probe_before_ms, self.measurement.probe_after_ms)
 
-    @property
-    def steady(self) -> bool:
-        return not self.drifted and self.taken_share <= _MOST_TAKEN_SHARE
-
     def deserves_repeat(self, profile: Profile | None) -> bool:
         """Not where the verdict is beyond doubt: a large model's run takes an hour."""
-        if self.steady or profile is None or profile.ms is None:
+        if self.measurement.steady or profile is None or profile.ms is None:
             return False
-        measured = self.measurement
-        if not self.drifted and judge_budget(measured, profile, onnx_only=False).verdict == "pass":
-            return False
-        kinder = max(measured.probe_before_ms, measured.probe_after_ms)
-        at_best = msgspec.structs.replace(
-            measured, probe_before_ms=kinder, probe_after_ms=kinder, p95_ms=measured.median_ms
-        )
-        return judge_budget(at_best, profile, onnx_only=False).verdict != "fail"
+        verdict = judge_budget(self.measurement, profile, onnx_only=False).verdict
+        return verdict == "borderline" or (verdict == "pass" and self.drifted)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -119,7 +110,7 @@ class Model:
             attempt.transcript.recorder.write(predictions)
             budget = judge_budget(attempt.measurement, profile, onnx_only=onnx_only)
             log = "" if hidden else self._log(attempt.transcript)
-            return RunResult(predictions, attempt.measurement, budget, attempt.steady, log)
+            return RunResult(predictions, attempt.measurement, budget, log)
         # Raised out here, it does not even keep the first failure as its context.
         raise ModelFailed(category)
 
@@ -131,7 +122,7 @@ class Model:
                 if not best.deserves_repeat(profile):
                     break
                 again = self._attempt(launch, frames, profile, progress)
-                best = min(best, again, key=lambda one: (not one.steady, one.disturbance))
+                best = min(best, again, key=lambda one: (not one.measurement.steady, one.disturbance))
             return best
 
     def _attempt(
@@ -148,6 +139,7 @@ class Model:
         def net_ms(seconds: float) -> float:
             return max(_SHORTEST_MS, float(seconds - transport) * 1e3)
 
+        taken = max(taken_before, taken_after)
         count, cpu = self._cost(transcript).cost, transcript.cpu_seconds
         median, p95 = np.percentile(transcript.seconds, [50, 95])
         measurement = Measurement(
@@ -162,8 +154,9 @@ class Model:
             flops=count.flops,
             parameters=count.parameters,
             flops_basis="counted" if self.counted else None if count.flops is None else "declared",
+            steady=taken <= _MOST_TAKEN_SHARE and not calibration.drifted(before, after),
         )
-        return _Attempt(transcript, measurement, max(taken_before, taken_after))
+        return _Attempt(transcript, measurement, taken)
 
     def _launch(self, profile: Profile | None, cores: list[int]) -> Launch:
         memory = profile.memory_mb if profile else self.settings.limits.memory_mb

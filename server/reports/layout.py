@@ -246,7 +246,7 @@ def _budget_note(terms: Terms) -> str:
         note += (
             "A time on the robot is an estimate, scaled from the time measured on the server, unless a "
             f"ruling gives one from a real robot. An estimate of up to {BORDERLINE_FACTOR} times the limit "
-            "is tolerated."
+            "is tolerated, and so is a higher one that a busy server may have caused."
         )
     return note.strip()
 

@@ -123,7 +123,7 @@ def _run_timed(db: Db, claim: Claim, run: Run, model: Model, order: Order) -> No
     with claims.holding(db, claim):
         run.predictions_hash, run.measurement = stored.hash, result.measurement
         if not result.steady:
-            run.note("The machine's speed drifted in every attempt, so the estimate of time is less sure.")
+            run.note("The machine was busy or changed its speed, so the estimate of time is less sure.")
         lifecycle.run_finished(db, run)
 
 

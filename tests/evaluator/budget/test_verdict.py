@@ -101,3 +101,18 @@ def test_a_faulty_profile_is_refused(text, cause):
 )
 def test_flops_in_words(flops, text):
     assert format_flops(flops) == text
+
+
+@pytest.mark.parametrize(
+    ("facts", "verdict"),
+    [
+        ({"cpu_ms": 0.6}, "fail"),
+        ({"cpu_ms": 0.6, "steady": False}, "borderline"),
+        ({"cpu_ms": 3.1, "steady": False}, "fail"),
+        ({"steady": False}, "fail"),
+    ],
+)
+def test_a_busy_worker_fails_nobody_whose_own_work_could_fit(facts, verdict):
+    budget = judge_budget(measured(12, **facts), ROBOT, onnx_only=False)
+    assert (budget.verdict, "busy" in budget.reasons[0]) == (verdict, verdict == "borderline")
+    assert judge_budget(measured(12, **facts), ROBOT, onnx_only=False, robot_ms=33).verdict == "fail"
