@@ -31,6 +31,7 @@ _BATCH_BYTES, _BATCH_FRAMES = 192 * MEGABYTE, 256
 _MOST_CALLED_NAMES = 100
 
 _Side = Annotated[int, msgspec.Meta(ge=1, le=LONGEST_SIDE)]
+_FileName = Annotated[str, msgspec.Meta(max_length=1000)]
 
 
 class _Format(msgspec.Struct, forbid_unknown_fields=True):
@@ -55,7 +56,7 @@ class _Envelope(msgspec.Struct):
     """What any line may hold, whatever the track."""
 
     error: str | None = None
-    calls: dict[str, Annotated[int, msgspec.Meta(ge=0, le=10**6)]] | None = None
+    calls: dict[_FileName, Annotated[int, msgspec.Meta(ge=0, le=10**6)]] | None = None
 
 
 class _Prepared(NamedTuple):

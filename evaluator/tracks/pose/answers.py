@@ -17,7 +17,7 @@ from evaluator.tracks.pose.poses import FARTHEST, MOST_PER_IMAGE
 _MOST_BYTES = MAX_UNPACKED_BYTES - 16 * MEGABYTE
 
 
-class _Answer(msgspec.Struct, forbid_unknown_fields=True):
+class _Answer(msgspec.Struct):
     keypoints: PackedArray | list[list[list[float]]]
     scores: PackedArray | list[float]
     classes: PackedArray | list[float] | None = None
