@@ -14,19 +14,24 @@ def print_budget(budget: Budget) -> None:
     table = Table.grid(padding=(0, 2))
     if budget.flops is not None:
         table.add_row("Cost of a frame", f"{format_flops(budget.flops)}, {budget.flops_basis}")
-    table.add_row(
-        "Time here", f"{budget.median_ms:,.3f} ms median, {budget.p95_ms:,.3f} ms 95th percentile, measured"
-    )
+    if budget.median_ms is not None and budget.p95_ms is not None:
+        times = f"{_ms(budget.median_ms)} median, {_ms(budget.p95_ms)} 95th percentile, measured"
+        table.add_row("Time of a frame", times)
     if budget.cpu_ms is not None:
-        table.add_row("CPU time here", f"{budget.cpu_ms:,.3f} ms a frame, measured")
+        table.add_row("CPU time of a frame", f"{_ms(budget.cpu_ms)}, measured")
     if budget.robot_ms is not None:
-        table.add_row(
-            "Time on the robot",
-            f"{budget.robot_ms:,.1f} ms, {budget.robot_ms_basis} at {budget.slowdown:.3g}× this machine's",
+        scaled = (
+            f" at {budget.slowdown:.3g}× the time measured" if budget.robot_ms_basis == "estimated" else ""
         )
+        table.add_row("Time on the robot", f"{_ms(budget.robot_ms)}, {budget.robot_ms_basis}{scaled}")
     table.add_row("Verdict", Text(budget.verdict, _STYLES[budget.verdict]))
     for reason in budget.reasons:
         table.add_row("", Text(reason))
     console = Console(highlight=False)
     console.print()
     console.print(table)
+
+
+def _ms(value: float) -> str:
+    """Without trailing zeros, which would feign precision in the server's rounded figures."""
+    return f"{float(f'{value:.3g}'):,g} ms"

@@ -5,7 +5,8 @@ FROM ${BASE}
 ARG PIP_OPTIONS=
 WORKDIR /app
 COPY . .
-RUN python3 -m pip install --no-cache-dir ${PIP_OPTIONS} --requirement requirements.txt
+# The model runs as another user than the one who owns its files.
+RUN chmod -R a+rX . && python3 -m pip install --no-cache-dir ${PIP_OPTIONS} --requirement requirements.txt
 
 # The evaluator puts frame_protocol.py there.
 ENV PYTHONPATH=/torsobench

@@ -101,6 +101,14 @@ def test_the_settings_rename_and_leave_out_classes(load, classes, positions):
     assert answer(IMAGE, {})["boxes"][:, 5].tolist() == positions
 
 
+def test_the_line_for_an_unknown_class_keeps_the_models_order(load):
+    with pytest.raises(Refused) as refusal:
+        load(patch_detector(), 'classes = ["Ball", "penalty mark", "robot"]')
+    line = str(refusal.value).splitlines()[-1].strip()
+    assert line == 'classes = ["ball", "", "robot"]'
+    assert load(patch_detector(), line)[1](IMAGE, {})["boxes"] == pytest.approx(RIGHT)
+
+
 def test_classes_beyond_the_splits_are_left_out(load):
     _, answer = load(patch_detector(), setup=SETUP._replace(classes=["robot"]))
     assert answer(IMAGE, {})["boxes"] == pytest.approx(RIGHT[1:])
