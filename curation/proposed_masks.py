@@ -62,7 +62,7 @@ def propose_masks(
         raise Refused(f"{error.filename}: {error.strerror}. Mend that, and try again.") from None
     finally:
         if proposals != before:
-            replace_file(folder / _MEMORY, msgspec.json.encode(proposals, order="sorted"))
+            write_proposals(folder, proposals)
     return outcomes
 
 
@@ -72,6 +72,10 @@ def read_proposals(folder: Path) -> dict[str, str]:
         return msgspec.json.decode((folder / _MEMORY).read_bytes(), type=dict[str, str])
     except (OSError, msgspec.DecodeError):
         return {}
+
+
+def write_proposals(folder: Path, proposals: dict[str, str]) -> None:
+    replace_file(folder / _MEMORY, msgspec.json.encode(proposals, order="sorted"))
 
 
 def is_proposal(mask: Path, proposed: str | None) -> bool:
@@ -95,9 +99,10 @@ def _proposal(labels: TorsoFile, name: str, file: Path, settings: Thresholding) 
             points = unscored_points(annotation)
         except Refused as refusal:
             raise Refused(f"{labels.path}: image {name!r}: {refusal}") from None
-        edges.append(points) if annotation.kind == FIELD_EDGE else covered.append(
-            _area(annotation.kind, points)
-        )
+        if annotation.kind == FIELD_EDGE:
+            edges.append(points)
+        else:
+            covered.append(_area(annotation.kind, points))
     mask = propose_mask(np.asarray(picture.convert("RGB")), edges, covered, settings)
     return cv2.imencode(".png", cv2.cvtColor(mask, cv2.COLOR_GRAY2BGR))[1].tobytes(), bool(edges)
 

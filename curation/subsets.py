@@ -4,6 +4,7 @@ import shutil
 from collections.abc import Iterable
 from pathlib import Path
 
+from curation.proposed_masks import read_proposals, write_proposals
 from curation.saving import place_in
 from curation.torso_file import FILE_NAME, TorsoFile, as_yaml
 from evaluator.errors import Refused
@@ -55,4 +56,7 @@ def write_subset(labels: TorsoFile, names: Iterable[str], folder: Path) -> None:
         for name, file in folder_files(source, str(source)) if source.is_dir() else ():
             if stem_of(name).casefold() in stems:
                 shutil.copyfile(file, place_in(folder / kind, name))
+    proposals = read_proposals(labels.path.parent / "segmentations")
+    if uncorrected := {name: proposals[name] for name in entries.keys() & proposals}:
+        write_proposals(folder / "segmentations", uncorrected)
     (folder / FILE_NAME).write_bytes(as_yaml(labels.document | {"images": entries}))

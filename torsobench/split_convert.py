@@ -4,6 +4,8 @@ from pathlib import Path
 
 import click
 
+from evaluator.text import printable
+
 
 @click.command()
 @click.argument("source", type=click.Path(exists=True, path_type=Path))
@@ -41,6 +43,12 @@ def convert(source: Path, output: Path | None, form: str | None, into: Path | No
     if merged.kept:
         click.echo(
             f"Notice: Images that came without labels, and keep the split's: {merged.kept:,}.", err=True
+        )
+    if merged.thinned:
+        click.echo(
+            f"Notice: Images that now have fewer labels: {len(merged.thinned):,}, such as "
+            f"{printable(merged.thinned[0])}. If the task lacked them, restore the earlier version.",
+            err=True,
         )
     click.echo(f"Put the labels of {merged.taken:,} images into {split.path}.")
     click.echo(f"Images that are not labelled yet: {merged.waiting:,}.")

@@ -30,6 +30,7 @@ WARNINGS = {
     "turned-image": "Images that viewers turn",
     "unlisted-image": "Image files without an entry",
     "proposed-mask": "Masks that nobody has corrected",
+    "empty-clip": "Clips without a usable skeleton",
     "rare-class": "Classes too rare for a trustworthy score",
 }
 

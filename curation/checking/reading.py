@@ -10,8 +10,9 @@ import msgspec
 from curation.checking.findings import Finding
 from curation.torso_file import TYPES, unscored_points
 from evaluator.errors import Refused
-from evaluator.splits.coco import coco_labels
+from evaluator.splits.coco import CocoLabels, coco_labels
 from evaluator.splits.image_entries import ImageEntry
+from evaluator.splits.keypoint_labels import keypoint_split
 from evaluator.splits.label_files import as_record
 from evaluator.splits.torso import Annotation, ImageRecord, is_unlabelled, label_of
 from evaluator.splits.torso_classes import REALITY_CLASSES, SIMULATION_CLASSES, UNSCORED_TYPES
@@ -124,8 +125,8 @@ def _note_absences(reading: Reading, mentions: dict[str, list[Annotation]]) -> N
 
 def read_coco(document: dict[str, Any]) -> Reading:
     """Only faults of the categories, or of the file's outline, are refused."""
-    stand_in = {"id": 0, "width": 1, "height": 1}
-    classes = coco_labels(document | {"images": [stand_in], "annotations": []}).classes
+    bare = document | {"images": [{"id": 0, "width": 1, "height": 1}], "annotations": []}
+    classes = _scored(bare).classes
     reading = Reading(classes=[known.name for known in classes])
     by_image = defaultdict(list)
     for position, annotation in enumerate(as_record(document.get("annotations"), list[Any], "`annotations`")):
@@ -152,13 +153,21 @@ def read_coco(document: dict[str, Any]) -> Reading:
     return reading
 
 
+def _scored(document: dict[str, Any]) -> CocoLabels:
+    """Where a category has keypoints, the pose track must take the document too."""
+    labels = coco_labels(document)
+    if any(category.get("keypoints") for category in document["categories"]):
+        keypoint_split(document, "pose")
+    return labels
+
+
 def _read_coco_annotations(
     reading: Reading, name: str, alone: dict[str, Any], annotations: list[tuple[int, Any]]
 ) -> None:
     for position, annotation in annotations:
         place = f"annotations[{position}]"
         try:
-            _, classes, [label] = coco_labels(alone | {"annotations": [annotation]})
+            _, classes, [label] = _scored(alone | {"annotations": [annotation]})
         except Refused as refusal:
             cause = Refused(str(refusal).replace("annotations[0]", place))
             reading.findings.append(Finding.of("refused", name, cause))

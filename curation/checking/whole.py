@@ -1,9 +1,10 @@
-"""All checks of a split for detection, and of its masks where it has them."""
+"""All checks of a split of any track."""
 
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
+from curation.checking.class_folders import check_folders, track_of_folders
 from curation.checking.files import check_files
 from curation.checking.findings import ERRORS, WARNINGS, Finding
 from curation.checking.geometry import check_shapes
@@ -26,6 +27,17 @@ class Checked(NamedTuple):
 
 
 def check_split(path: Path, public_fraction: float, on_file: Callable[[], None]) -> Checked:
+    if track := track_of_folders(path):
+        count, findings = check_folders(path, track, public_fraction, on_file)
+        checked = Checked(count, count, {}, findings)
+    else:
+        checked = _check_labelled(path, public_fraction, on_file)
+    kinds = [*ERRORS, *WARNINGS]
+    checked.findings.sort(key=lambda finding: kinds.index(finding.kind))
+    return checked
+
+
+def _check_labelled(path: Path, public_fraction: float, on_file: Callable[[], None]) -> Checked:
     file, reading = _read(path)
     entries = _distinct(reading)
     findings = reading.findings
@@ -38,11 +50,10 @@ def check_split(path: Path, public_fraction: float, on_file: Callable[[], None])
         of_files = check_files(LocatedSplit(Split(DEFAULT_TRACK, images, (), {}), file), on_file)
         findings += [finding for finding in of_files if finding.image not in refused]
         if sum(finding.kind == "not-labelled" for finding in findings) < len(entries):
-            findings += check_rarity(reading, images, public_fraction)
+            classes = [[one.class_name for one in reading.labels.get(name, ())] for name in images.names]
+            findings += check_rarity(reading.classes, classes, images, public_fraction)
     elif not findings:
         reading.note("refused", None, "The file lists no images.", "Add at least one under `images`.")
-    kinds = [*ERRORS, *WARNINGS]
-    findings.sort(key=lambda finding: kinds.index(finding.kind))
     return Checked(len(entries), labels, dict(reading.unscored), findings)
 
 

@@ -3,7 +3,7 @@
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-from curation.torso_file import TorsoFile, annotations_of
+from curation.torso_file import Entry, TorsoFile, annotations_of
 from evaluator.errors import Refused
 from evaluator.splits.torso import Annotation, is_unlabelled
 from evaluator.text import quoted
@@ -13,6 +13,8 @@ class Merged(NamedTuple):
     taken: int
     kept: int
     """Images that came without labels, and keep those that the split has."""
+    thinned: list[str]
+    """Images that have fewer labels than before."""
     waiting: int
     earlier_version: Path | None
 
@@ -21,7 +23,7 @@ def merge_labels(source: TorsoFile, split: TorsoFile) -> Merged:
     """Only `annotations` change, and only of the images that the source has labelled."""
     source.labelled()
     known = {one.kind for name, entry in source.entries.items() for one, _ in annotations_of(name, entry)}
-    kept = 0
+    kept, thinned = 0, []
     for theirs, ours in _pairs(source, split).items():
         entry = split.entries[ours]
         if is_unlabelled(source.entries[theirs]):
@@ -30,8 +32,14 @@ def merge_labels(source: TorsoFile, split: TorsoFile) -> Merged:
         new = source.entries[theirs]["annotations"] or []
         old = [written for one, written in annotations_of(ours, entry) if _was_not_shown(one, known)]
         split.entries[ours] = entry | {"annotations": new + [one for one in old if one not in new]}
+        if _count(ours, split.entries[ours]) < _count(ours, entry):
+            thinned.append(ours)
     taken = sum(not is_unlabelled(entry) for entry in source.entries.values())
-    return Merged(taken, kept, sum(map(is_unlabelled, split.entries.values())), split.save())
+    return Merged(taken, kept, thinned, sum(map(is_unlabelled, split.entries.values())), split.save())
+
+
+def _count(name: str, entry: Entry) -> int:
+    return sum(one.in_image for one, _ in annotations_of(name, entry))
 
 
 def _was_not_shown(annotation: Annotation, known: set[str]) -> bool:

@@ -1,12 +1,16 @@
 import json
+import shutil
 
 import pytest
 import yaml
 from PIL import Image
 
 from curation.synthetic import write_split as draw_split
+from tests.support.class_folders import KICK, READY, write_clips, write_gestures
 from tests.support.command import torsobench
 from tests.support.curating import CLASSES, entry, label, split, unlabelled, write_split
+from tests.support.pose_cases import document
+from tests.support.pose_cases import label as skeleton
 
 BALL = label("ball", (10, 10), (30, 30))
 
@@ -145,3 +149,55 @@ def test_synthetic_splits_are_sound(tmp_path, layout):
 def test_the_real_labels_have_one_fault(shared):
     real = shared / "data/torso21/reality-test"
     assert kinds(real) == [("", "no-images"), ("1067-frame360.jpg", "duplicate")]
+
+
+def test_gesture_folders(tmp_path):
+    root = write_gestures(tmp_path, KICK + READY)
+    assert kinds(root) == []
+    assert len(findings(root, rare=True)) == 5
+
+    first, second, third, fourth = sorted((root / "left").iterdir())
+    Image.open(first).save(root / "right/1 2000.bmp")
+    shutil.copy(second, root / "left/9000 2000.png")
+    shutil.copy(third, root / "none_ready")  # Another task may show the same picture.
+    fourth.write_bytes(fourth.read_bytes()[:50])
+    assert kinds(root) == [
+        (f"left/{fourth.name}", "unreadable-image"),
+        ("left/9000 2000.png", "duplicate"),
+        ("right/1 2000.bmp", "contradiction"),
+    ]
+
+    fourth.write_bytes(b"")
+    shutil.copy(third, root / "ready/nameless.png")
+    refused, unreadable = findings(root)
+    assert "nameless.png: the name gives no distance" in refused["cause"]
+    assert unreadable["image"] == f"left/{fourth.name}"
+
+
+def test_clip_folders(tmp_path):
+    root = write_clips(tmp_path)
+    assert kinds(root) == []
+
+    shutil.copy(root / "falling/secret-falling-0.json", root / "standing/copy.json")
+    for folder in ("falling", "standing"):
+        (root / folder / "lost.json").write_text("[null]")
+    assert kinds(root) == [
+        ("falling/lost.json", "empty-clip"),
+        ("standing/copy.json", "contradiction"),
+        ("standing/lost.json", "empty-clip"),
+    ]
+
+    (root / "falling/lost.json").write_text("[[1, 2]]")
+    assert kinds(root) == [("", "refused")]
+
+
+def test_keypoints_that_the_pose_track_refuses(tmp_path):
+    labels = [skeleton(image, [(10, 20)] * 6, box=(5, 5, 50, 80)) for image in (1, 2, 3)]
+    labels[1]["keypoints"].pop()
+    labels[2]["keypoints"][2] = 7
+    (tmp_path / "annotations.json").write_text(json.dumps(document(labels, images=3)))
+
+    short, odd, _no_images = findings(tmp_path)
+
+    assert (short["image"], odd["image"]) == ("frame2.png", "frame3.png")
+    assert "annotations[1] has 17 values" in short["cause"] and "annotations[2]" in odd["cause"]

@@ -202,6 +202,14 @@ def test_a_task_for_one_type_leaves_the_others_alone(source, tmp_path):
 BOX = '<box label="ball" xtl="1" ytl="2" xbr="30" ybr="40"/>'
 
 
+def test_labels_that_an_export_removes_are_noticed(tmp_path):
+    robot = label("robot", (1, 1), (9, 9))
+    target = write_split(tmp_path / "split", {"a.png": entry(robot), "b.png": entry(robot, robot)})
+    export = write_xml(tmp_path / "in.xml", [("a.png", BOX), ("b.png", BOX)])
+    assert "fewer labels: 1, such as b.png" in split("convert", export, "--into", target)
+    assert "fewer" not in split("convert", export, "--into", target)
+
+
 @pytest.mark.parametrize(
     ("images", "cause"),
     [

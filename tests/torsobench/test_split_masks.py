@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from curation.subsets import write_subset
+from curation.torso_file import TorsoFile
 from tests.support.curating import entry, files_in, label, refusal, split, unlabelled, write_split
 
 EDGE = label("field edge", (140, 30), (20, 30))
@@ -101,3 +103,10 @@ def test_against_the_real_masks(shared, tmp_path, number, lowest):
 
     assert iou(ours > 0, real > 0) > 0.99
     assert iou(ours == 127, real == 127) > lowest
+
+
+def test_a_subset_knows_which_masks_are_uncorrected(folder, tmp_path_factory):
+    subset = tmp_path_factory.mktemp("subset")
+    split("masks", folder)
+    write_subset(TorsoFile.read(folder), ["a.png"], subset)
+    assert "Masks that nobody has corrected (1)" in split("check", subset)
