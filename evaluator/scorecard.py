@@ -11,7 +11,7 @@ from evaluator.resampling import Resamples, basic_intervals, resample
 from evaluator.scorecard_types import ClassScores, Intervals, Scorecard, Scores, Slice
 from evaluator.slices import MIN_HIDDEN_LABELS, ImageGroup, slices_of
 from evaluator.splits.split import Split
-from evaluator.tracks.protocol import Figures, Mask, Outcomes, Track, Weights
+from evaluator.tracks.protocol import Figures, Mask, Outcomes, Predictions, Track, Weights
 
 _SLICES_AT_A_TIME = 128
 
@@ -57,6 +57,12 @@ def summarise(
         **outcomes.details(mask, board.classes, hidden=hidden),
     }
     return Summary(scorecard, Resamples.of(board.classes, board.metrics, resampled))
+
+
+def rehearse(track: Track, split: Split, predictions: Predictions) -> None:
+    """Scores a tiny split, which loads all the compiled code that a scorecard needs."""
+    outcomes, everything = track.judge(split, predictions, track.rules[0]), np.ones(len(split.images), bool)
+    summarise(track, split, outcomes, everything, rules=track.rules[0], hidden=False)
 
 
 def plain_scores(

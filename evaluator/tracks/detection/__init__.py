@@ -91,8 +91,6 @@ class DetectionTrack:
     def judge(self, split: Split, predictions: Detections, rules: str) -> DetectionOutcomes:
         from evaluator.tracks.detection.outcomes import DetectionOutcomes
 
-        if rules not in self.rules:
-            raise Refused(f"There are no rules {rules!r}. Choose one of: {', '.join(self.rules)}.")
         return DetectionOutcomes(split, predictions, rules)
 
     def second_opinion(
@@ -111,12 +109,11 @@ class DetectionTrack:
         return survey(split, mask, grid)
 
     def warm_up(self) -> None:
-        from evaluator.scorecard import summarise
+        from evaluator.scorecard import rehearse
 
         ball = {"type": "ball", "in_image": True, "vector": [[0, 0], [1, 1]]}
         split = self._build_split({"images": {"a": {"width": 1, "height": 1, "annotations": [ball]}}})
-        outcomes = self.judge(split, self.no_predictions(), self.rules[0])
-        summarise(self, split, outcomes, np.ones(1, bool), rules=self.rules[0], hidden=False)
+        rehearse(self, split, self.no_predictions())
 
 
 TRACK: Track = DetectionTrack()

@@ -92,8 +92,6 @@ class PoseTrack:
     def judge(self, split: Split, predictions: Poses, rules: str) -> PoseOutcomes:
         from evaluator.tracks.pose.outcomes import PoseOutcomes
 
-        if rules not in self.rules:
-            raise Refused(f"The pose track has no rules {rules!r}, only {self.rules[0]!r}.")
         if not len(predictions):
             predictions = replace(predictions, points=np.empty((0, len(split.classes[0].keypoints), 2)))
         return PoseOutcomes(split, predictions)
@@ -109,7 +107,7 @@ class PoseTrack:
         return coarse_hashes(predictions, np.hstack([points.min(axis=1), points.max(axis=1)]))
 
     def warm_up(self) -> None:
-        from evaluator.scorecard import summarise
+        from evaluator.scorecard import rehearse
 
         split = self._build_split(
             {
@@ -120,8 +118,7 @@ class PoseTrack:
                 ],
             }
         )
-        outcomes = self.judge(split, self.no_predictions(), self.rules[0])
-        summarise(self, split, outcomes, np.ones(1, bool), rules=self.rules[0], hidden=False)
+        rehearse(self, split, self.no_predictions())
 
 
 TRACK: Track = PoseTrack()

@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from evaluator.errors import Refused
 from evaluator.splits.split import Catalogue, LocatedSplit, Split
 from evaluator.tracks.protocol import Mask, Metric, Survey, Track, Upload
 
@@ -81,8 +80,6 @@ class SegmentationTrack:
     def judge(self, split: Split, predictions: Masks, rules: str) -> SegmentationOutcomes:
         from evaluator.tracks.segmentation.outcomes import SegmentationOutcomes
 
-        if rules not in self.rules:
-            raise Refused(f"There are no rules {rules!r}. Choose one of: {', '.join(self.rules)}.")
         return SegmentationOutcomes(split, predictions)
 
     def second_opinion(
@@ -103,7 +100,7 @@ class SegmentationTrack:
         return survey(split, mask, grid)
 
     def warm_up(self) -> None:
-        from evaluator.scorecard import summarise
+        from evaluator.scorecard import rehearse
         from evaluator.splits.image_entries import ImageEntry, tabulate_images
         from evaluator.tracks.segmentation import reading  # noqa: F401
         from evaluator.tracks.segmentation.labels import with_labels
@@ -114,8 +111,7 @@ class SegmentationTrack:
         masks.put(0, (1, 1), pack_mask(np.ones((1, 1), np.uint8))[0])
         images, _ = tabulate_images([ImageEntry("a", 1, 1, 1)])
         split = with_labels(Split(self.name, images, CLASSES, {}), masks)
-        outcomes = self.judge(split, masks, self.rules[0])
-        summarise(self, split, outcomes, np.ones(1, bool), rules=self.rules[0], hidden=False)
+        rehearse(self, split, masks)
 
 
 TRACK: Track = SegmentationTrack()
