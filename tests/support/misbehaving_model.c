@@ -104,6 +104,7 @@ int main(int argc, char **argv) {
         if (number >= from) misbehave(answers);
         const char *calls = is("declare") ? ",\"calls\":{\"patches.onnx\":3}" : "";
         if (is("classify")) fputs("{\"class\":0,\"score\":0.9}\n", answers);
+        else if (is("say")) fprintf(answers, "%s\n", getenv("ANSWER"));
         else fprintf(answers, "{\"detections\":[{\"class\":\"ball\",\"box\":[10,20,30,40],\"score\":0.5}]%s}\n", calls);
         fflush(answers);
     }
