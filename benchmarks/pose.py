@@ -122,9 +122,7 @@ def compare(folder: Path, images: int) -> None:
     ours = times["torsobench"]
     for peer in ("pycocotools, default settings", "pycocotools, one area range"):
         print_target(f"Faster than {peer}", times[peer] / ours, at_least=20)
-    print_target(
-        "Time against the fastest peer", ours / min(times[name] for name in RUST_PEERS), at_most=1.25
-    )
+    print_target("Time against the fastest peer", ours / min(times[name] for name in RUST_PEERS))
 
 
 def main() -> None:

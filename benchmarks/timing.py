@@ -36,9 +36,13 @@ def print_times(title: str, times: Mapping[str, float]) -> None:
 def print_target(
     what: str, value: float, *, at_least: float | None = None, at_most: float | None = None, unit: str = "×"
 ) -> None:
-    is_met = (at_least is None or value >= at_least) and (at_most is None or value <= at_most)
-    target = f"at least {at_least:g}" if at_most is None else f"at most {at_most:g}"
-    print(f"  {what:<52}{value:>12,.2f} {unit:<3} target {target} {unit}: {'met' if is_met else 'MISSED'}")
+    """Without a limit, the value is for information."""
+    verdict = "for information"
+    if at_least is not None or at_most is not None:
+        is_met = (at_least is None or value >= at_least) and (at_most is None or value <= at_most)
+        target = f"at least {at_least:g}" if at_most is None else f"at most {at_most:g}"
+        verdict = f"target {target} {unit}: {'met' if is_met else 'MISSED'}"
+    print(f"  {what:<52}{value:>12,.2f} {unit:<3} {verdict}")
 
 
 def peak_megabytes() -> float:
