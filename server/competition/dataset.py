@@ -7,7 +7,6 @@ from flask import Blueprint, render_template
 from evaluator.disclosure import MIN_GROUP
 from evaluator.splits.statistics import PER_IMAGE, Statistics, class_statistics, statistics_of
 from server.accounts.access import organizer_required
-from server.cache import RevisionCache
 from server.competition import loaded
 from server.competition.models import Phase
 from server.competition.services import find_phase
@@ -16,8 +15,6 @@ from server.web import db
 from templates import heatmaps
 
 pages = Blueprint("dataset", __name__)
-_built = RevisionCache()
-"""Apart from the site's cache, whose boards must not wait while a large split is counted."""
 
 
 class Heatmap(NamedTuple):
@@ -41,11 +38,11 @@ def show(slug: str) -> str:
 
 def _page(phase: Phase) -> str:
     shown, split = phase.shown_round, phase.split
-    key = db().site, shown.version_id, repr(shown.basis), split.public_fraction, split.open_labels
+    key = "dataset", shown.version_id, repr(shown.basis), split.public_fraction, split.open_labels
     return render_template(
         "competition/dataset.html",
         phase=phase,
-        dataset=_built.get(key, 0, lambda: _dataset(db(), phase)),
+        dataset=db().site.cache.get(key, 0, lambda: _dataset(db(), phase)),
         per_image=PER_IMAGE,
         ramp=heatmaps.heatmap_url(heatmaps.RAMP),
         few=MIN_GROUP,

@@ -105,12 +105,13 @@ def _one_of(word: str | None, choices: list[str], parameter: str) -> str | None:
 
 
 def board(db: Db, phase: Phase, view: View) -> Board:
-    return db.site.cache.get(("board", phase.id, view), phase.revision, lambda: _board(db, phase, view))
+    key = ("board", phase.cache_key, view)
+    return db.site.cache.get(key, phase.revision, lambda: _board(db, phase, view))
 
 
 def standings(db: Db, phase: Phase, part: Part, *, fits_only: bool = False) -> list[Standing]:
     """Unsorted, with the reference rows: the best entries in public, and the final ones in private."""
-    key = ("standings", phase.id, part, fits_only)
+    key = ("standings", phase.cache_key, part, fits_only)
     return db.site.cache.get(key, phase.revision, lambda: _standings(db, phase, part, fits_only))
 
 

@@ -49,7 +49,8 @@ def candidates(
 def _counts(phase: Phase) -> ColumnElement[bool]:
     return and_(
         Evaluation.round_id == phase.shown_round.id,
-        Evaluation.state == "done",
+        # Not its state: without statistics, PostgreSQL would walk that whole index for each submission.
+        Evaluation.public_summary.is_not(None),
         Submission.status == "scored",
         Submission.disqualified_for.is_(None),
     )
@@ -59,17 +60,15 @@ def _contenders(db: Db, phase: Phase) -> list[int]:
     """A rough cut in the database, which may read a score's last digit differently. `ranking` decides."""
     as_json = cast if db.site.engine.dialect.name == "postgresql" else type_coerce
     score = as_json(Evaluation.public_summary, JSON)[phase.rules.metric].as_float()
+    best = func.max(score).over(partition_by=Submission.team_id)
     scored = (
-        select(Submission.id, Submission.team_id, score.label("score"))
+        select(Submission.id, Submission.team_id, score.label("score"), best.label("best"))
         .join_from(Evaluation, Evaluation.submission)
         .where(_counts(phase))
-        .cte()
+        .subquery()
     )
-    best = select(scored.c.team_id, func.max(scored.c.score).label("score")).group_by(scored.c.team_id).cte()
-    near_best = (
-        select(scored.c.id)
-        .outerjoin(best, best.c.team_id == scored.c.team_id)
-        .where(best.c.score.is_(None) | (scored.c.score >= best.c.score - 1e-9))
+    near_best = select(scored.c.id).where(
+        scored.c.team_id.is_(None) | scored.c.best.is_(None) | (scored.c.score >= scored.c.best - 1e-9)
     )
     return [*db.scalars(near_best), *_recorded(db, phase)]
 

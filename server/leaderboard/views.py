@@ -26,7 +26,7 @@ def show_board(slug: str) -> str:
     phase = find_phase(db(), slug)
     view = requested_view(phase)
     view_url = partial(_view_url, phase, view)
-    key = ("drawn board", phase.id, view, request.script_root)
+    key = ("drawn board", phase.cache_key, view, request.script_root)
     return render_template(
         "leaderboard/board.html",
         phase=phase,

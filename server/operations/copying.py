@@ -24,6 +24,9 @@ def copy_records(source: Connection, target: Connection) -> None:
         if target.dialect.name == "postgresql" and (counter := original.autoincrement_column) is not None:
             sequence = func.pg_get_serial_sequence(original.name, counter.name)
             target.execute(select(func.setval(sequence, func.max(counter))))
+        if target.dialect.name == "postgresql":
+            # Until its own turn came, the planner would take full tables for empty ones.
+            target.exec_driver_sql(f'ANALYZE "{original.name}"')
 
 
 def _as_stored(original: Table) -> TableClause:

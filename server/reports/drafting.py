@@ -32,7 +32,7 @@ from server.submissions.services import budget_in
 def draft(db: Db, phase: Phase) -> Report:
     teams = all_teams(db)
     # A team that registers changes the report, but no board.
-    key = ("report", phase.id, tuple(team.name for team in teams))
+    key = ("report", phase.cache_key, tuple(team.name for team in teams))
     report = db.site.cache.get(key, phase.revision, lambda: _draft(db, phase, teams))
     return msgspec.structs.replace(report, made_at=clock.now())
 

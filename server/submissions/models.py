@@ -96,7 +96,7 @@ class Evaluation(Job):
     id: Mapped[int] = mapped_column(ForeignKey("jobs.id"), primary_key=True)
     round_id: Mapped[int] = mapped_column(ForeignKey("rounds.id"), index=True)
     public_summary: Mapped[Scores | None] = mapped_column(Packed(Scores))
-    """Enough to pick each team's best entry without loading its results."""
+    """Enough to pick each team's best entry without loading its results. None until it is done."""
     fingerprint: Mapped[bytes | None] = mapped_column(deferred=True)
     """The track's hashes of the predictions, 64 bits each and little-endian."""
 
