@@ -47,7 +47,11 @@ def upload(client: httpx.Client, phase: str, name: str, file: IO[bytes], classes
 
 def await_end(client: httpx.Client, submission: Submission) -> Submission:
     path, mend = f"/submissions/{submission['id']}", f"The submission is safe: {submission['url']}"
+    told = None
     while submission["status"] in ("queued", "running"):
+        if (delay := submission["delay"]) and delay != told:
+            click.echo(printable(delay, 500), err=True)
+        told = delay
         asked = time.monotonic()
         submission = _answer(lambda: client.get(path, params={"wait": WAIT_SECONDS}), mend)
         if submission["status"] in ("queued", "running"):

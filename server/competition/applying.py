@@ -1,7 +1,9 @@
 """Makes the competition what competition.toml says: all of it, or nothing."""
 
 import contextlib
+import itertools
 import os
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -128,7 +130,18 @@ def _settle_splits(db: Db, plan: Plan, outcome: Outcome) -> dict[SplitUse, Split
                 f"Split {name} is hidden, but {count:,} of its images are TORSO-21's, whose images and "
                 "labels are published. A fair qualification needs fresh recordings."
             )
+    outcome.warnings += _overlaps(plan)
     return versions
+
+
+def _overlaps(plan: Plan) -> Iterator[str]:
+    hidden = [(use, read) for use, read in plan.reads.items() if not plan.rules.splits[use[0]].open_labels]
+    for ((name, *task), read), ((other_name, *other_task), other) in itertools.combinations(hidden, 2):
+        if task == other_task and (shared := exposure.shared_images(read, other)):
+            yield (
+                f"Splits {name} and {other_name} share {len(shared):,} images, and each draws its own parts. "
+                "So public scores on one tell of the other's private part. Use one split for both."
+            )
 
 
 def _settle_phases(db: Db, plan: Plan, versions: dict[SplitUse, SplitVersion], outcome: Outcome) -> None:

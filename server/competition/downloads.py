@@ -1,5 +1,6 @@
 """What teams may download of a phase: its images and their list."""
 
+import hashlib
 import zipfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -28,8 +29,9 @@ def archive(db: Db, phase: Phase) -> Path:
     catalogue = _catalogue(version, rows)
     if any(version.image_files[row] is None for row in rows):
         raise NotFound(f"The images of phase {phase.slug} are not on this server. Ask the organizers.")
-    files_store, track, round_ = db.site.files, phase.rules.track, phase.shown_round
-    name = f"{round_.id}-{round_.version.content_hash[:12]}-{phase.split.public_fraction}-{catalogue.hidden}"
+    files_store, track = db.site.files, phase.rules.track
+    listed = hashlib.sha256(write_listing(catalogue, track)).hexdigest()
+    name = f"{phase.shown_round.version.content_hash[:16]}-{listed[:16]}"
     path = db.site.settings.data_folder / "downloads" / f"{name}.zip"
     content = _content(phase, version)
     db.release()

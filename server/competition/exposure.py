@@ -65,13 +65,17 @@ def require_disjoint(
     hidden_name: str, hidden: ReadSplit, open_splits: Iterable[tuple[str, ReadSplit]]
 ) -> None:
     for open_name, opened in open_splits:
-        known = set(filter(None, opened.image_hashes))
-        pairs = zip(hidden.split.images.names, hidden.image_hashes, strict=True)
-        if shared := [name for name, content_hash in pairs if content_hash in known]:
+        if shared := shared_images(hidden, opened):
             raise Refused(
-                f"splits.{hidden_name} is hidden, but {len(shared):,} of its images, such as {shared[0]}, are "
-                f"also in splits.{open_name}, whose labels are open. Take them out of one of the two."
+                f"splits.{hidden_name} is hidden, but {len(shared):,} of its images, such as {shared[0]}, "
+                f"are also in splits.{open_name}, whose labels are open. Take them out of one of the two."
             )
+
+
+def shared_images(read: ReadSplit, other: ReadSplit) -> list[str]:
+    known = set(filter(None, other.image_hashes))
+    pairs = zip(read.split.images.names, read.image_hashes, strict=True)
+    return [name for name, content_hash in pairs if content_hash in known]
 
 
 def count_torso_images(read: ReadSplit) -> int:

@@ -40,7 +40,9 @@ def load(db: Db, version: SplitVersion) -> LoadedVersion:
 
 
 @lru_cache(maxsize=16)
-def _load(site: Site, version_id: int, open_labels: bool, has_aliases: bool, _public_fraction: float) -> LoadedVersion:
+def _load(
+    site: Site, version_id: int, open_labels: bool, has_aliases: bool, _public_fraction: float
+) -> LoadedVersion:
     with site.db() as db:
         version = db.get_one(SplitVersion, version_id)
         hashes = version.image_hashes

@@ -3,10 +3,11 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 
 import msgspec
 import numpy as np
-from sqlalchemy import func, select, update
+from sqlalchemy import exists, func, select, update
 
 from evaluator.budget.profiles import Profile
 from evaluator.errors import Refused
@@ -16,12 +17,12 @@ from evaluator.tracks.protocol import HasTasks, Mask
 from server import clock
 from server.competition import importing, loaded, rounds
 from server.competition.importing import ReadSplit
-from server.competition.models import Basis, Phase, SplitVersion
+from server.competition.models import Basis, Phase, Round, SplitVersion
 from server.competition.rules import PhaseRules, require_one_of
 from server.database import Db
 from server.jobs.models import Job, models_queue
 from server.reports.models import Ruling
-from server.submissions.models import Submission
+from server.submissions.models import Evaluation, Submission
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,9 +82,10 @@ def settle(db: Db, wanted: WantedPhase) -> list[str]:
     else:
         changes = differences(f"Phase {wanted.slug}", phase.rules, wanted.rules, PhaseRules.__struct_fields__)
         changes += differences(f"Phase {wanted.slug}, limits", phase, wanted, ["profile"])
-        if entries and (phase.rules.split, phase.rules.track) != (wanted.rules.split, wanted.rules.track):
+        is_moved = (phase.rules.split, phase.rules.track) != (wanted.rules.split, wanted.rules.track)
+        if is_moved and (entries or phase.revealed_at):
             raise Refused(
-                f"phases.{wanted.slug} has submissions, so it keeps its split and track. Add a new phase."
+                f"phases.{wanted.slug} has results, so it keeps its split and track. Add a new phase."
             )
         if entries and _changes_task(db, phase, wanted):
             raise Refused(f"phases.{wanted.slug} has submissions, so it keeps its task. Add a new phase.")
@@ -96,9 +98,10 @@ def settle(db: Db, wanted: WantedPhase) -> list[str]:
         wanted.version,
         wanted.basis,
     ):
-        rounds.start_round(db, phase, wanted.version, wanted.basis)
         if entries:
+            changes += _settle_added_images(db, phase, wanted)
             changes.append(f"Phase {wanted.slug}: its entries are scored again, and then the board switches.")
+        rounds.start_round(db, phase, wanted.version, wanted.basis)
     return changes
 
 
@@ -121,6 +124,33 @@ def differences(subject: str, before: object, after: object, keys: Iterable[str]
         f"{subject}: `{key}` was {spelt(old)} and is now {spelt(new)}."
         for key in keys
         if (old := getattr(before, key)) != (new := getattr(after, key))
+    ]
+
+
+def _settle_added_images(db: Db, phase: Phase, wanted: WantedPhase) -> list[str]:
+    """Earlier entries find nothing in an added image, which is fair only while teams can send new ones."""
+
+    def names_in(round_: Round) -> set[str]:
+        version = loaded.load(db, round_.version)
+        return set(compress(version.split.images.names, version.selected(round_.basis)))
+
+    added = set(compress(wanted.read.split.images.names, wanted.mask)) - names_in(phase.rounds[-1])
+    if not added:
+        return []
+    phase.images_added_at = clock.now()
+    used = select(Round).where(Round.phase_id == phase.id, exists().where(Evaluation.round_id == Round.id))
+    unseen = added.difference(*map(names_in, db.scalars(used).all()))
+    if not unseen:
+        return []
+    if wanted.rules.closes and wanted.rules.closes < clock.now():
+        raise Refused(
+            f"phases.{wanted.slug} has closed, and no entry has predictions for {len(unseen):,} images "
+            f"that it would gain, such as {min(unseen)}. Leave them out, or move `closes` so that teams can "
+            "send again."
+        )
+    return [
+        f"Phase {wanted.slug}: it gains {len(unseen):,} images, in which earlier entries find nothing. "
+        "Ask the teams to send theirs again."
     ]
 
 
@@ -151,16 +181,17 @@ def _require_no_reopening(db: Db, phase: Phase | None, wanted: WantedPhase) -> N
     split = wanted.version.split
     revealed = db.scalar(select(Phase).where(Phase.split_id == split.id, Phase.revealed_at.is_not(None)))
     closes = wanted.rules.closes
-    if not revealed or split.open_labels:
+    if not revealed:
         return
-    if (
-        closes is None
-        or closes > clock.now()
-        or (phase and phase.revealed_at and closes != phase.rules.closes)
-    ):
+    moves_deadline = phase and phase.revealed_at and closes != phase.rules.closes
+    if not split.open_labels and (moves_deadline or closes is None or closes > clock.now()):
         raise Refused(
             f"phases.{wanted.slug}: phase {revealed.slug} has been revealed, so no phase on split "
             f"{split.name} can open again or move its deadline. Keep `closes`, and use a fresh split."
+        )
+    if moves_deadline:
+        raise Refused(
+            f"phases.{wanted.slug} has been revealed, so it keeps its `closes`. Add a new phase on its split."
         )
 
 

@@ -23,7 +23,7 @@ def start_round(db: Db, phase: Phase, version: SplitVersion, basis: Basis) -> No
         phase.rounds.append(Round(version=version, basis=basis, shown_at=clock.now()))
         return
     if overtaken := phase.pending_round:
-        _abandon(db, overtaken)
+        lifecycle.abandon(db, overtaken)
     shown = phase.shown_round
     round_ = Round(version=version, basis=basis)
     phase.rounds.append(round_)
@@ -41,10 +41,3 @@ def start_round(db: Db, phase: Phase, version: SplitVersion, basis: Basis) -> No
     if jobs:
         lifecycle.enqueue(db, jobs[0])
     lifecycle.advance_round(db, phase)
-
-
-def _abandon(db: Db, round_: Round) -> None:
-    for evaluation in db.scalars(
-        select(Evaluation).where(Evaluation.round_id == round_.id, Evaluation.state.in_(UNFINISHED))
-    ):
-        evaluation.state, evaluation.ended_at = "cancelled", clock.now()

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, and_, func, or_, select
+from sqlalchemy import ColumnElement, and_, case, func, or_, select
 
 from server import clock
 from server.database import Db
@@ -15,6 +15,8 @@ from server.submissions.models import Submission
 
 MAX_FAULTS = 5
 """After so many faults of ours, a job fails for good and says so."""
+
+_RESCORES = -1
 
 
 class Claim(NamedTuple):
@@ -53,24 +55,19 @@ def _is_in(queues: Sequence[str]) -> ColumnElement[bool]:
 
 
 def _next_in_turn(db: Db, queues: Sequence[str]) -> int | None:
-    """New uploads go before re-scores. Teams take turns: the one served longest ago is next."""
-    oldest_of_each_team = db.execute(
-        select(Job.is_rescore, Submission.team_id, func.min(Job.id))
-        .join(Job.submission)
-        .where(is_due(), _is_in(queues))
-        .group_by(Job.is_rescore, Submission.team_id)
-    ).all()
-    uploads = {team_id: job_id for is_rescore, team_id, job_id in oldest_of_each_team if not is_rescore}
-    if len(uploads) < 2:
-        return min(uploads.values() or (job_id for _, _, job_id in oldest_of_each_team), default=None)
-    served = db.execute(
-        select(Submission.team_id, func.max(Job.started_at))
-        .join(Job.submission)
-        .where(_is_in(queues), ~Job.is_rescore, Job.started_at > clock.now() - timedelta(hours=6))
-        .group_by(Submission.team_id)
-    )
-    last_served = {team_id: instant.timestamp() for team_id, instant in served if instant}
-    return uploads[min(uploads, key=lambda team_id: (last_served.get(team_id, 0), uploads[team_id]))]
+    """Teams take turns, and the one served longest ago is next. All re-scores together count as one more."""
+
+    def by_turn(figure: ColumnElement[Any], *conditions: ColumnElement[bool]) -> dict[int, Any]:
+        turn = case((Job.is_rescore, _RESCORES), else_=func.coalesce(Submission.team_id, 0)).label("turn")
+        query = select(turn, figure).select_from(Job).join(Job.submission).where(_is_in(queues), *conditions)
+        return {key: value for key, value in db.execute(query.group_by("turn"))}  # noqa: C416
+
+    oldest: dict[int, int] = by_turn(func.min(Job.id), is_due())
+    if len(oldest) < 2:
+        return next(iter(oldest.values()), None)
+    since = clock.now() - timedelta(hours=6)
+    served = by_turn(func.max(Job.started_at), Job.started_at > since)
+    return oldest[min(oldest, key=lambda turn: (served.get(turn, since), turn == _RESCORES, oldest[turn]))]
 
 
 @contextmanager

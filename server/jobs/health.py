@@ -62,3 +62,10 @@ def is_refusing_models(db: Db, queue: str) -> bool:
     """Whether this queue's workers have all checked their sandbox, and found it unfit."""
     reasons = [worker.no_models_because for worker in live_workers(db) if serves(worker.queues, queue)]
     return bool(reasons) and not {None, Worker.PROBING, Worker.NO_NEED}.intersection(reasons)
+
+
+def is_unattended(db: Db, queue: str) -> bool:
+    """Whether its jobs wait for an operator, and not just for their turn."""
+    if not any(serves(worker.queues, queue) for worker in live_workers(db)):
+        return True
+    return queue != PREDICTIONS_QUEUE and is_refusing_models(db, queue)

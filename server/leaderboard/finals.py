@@ -1,6 +1,7 @@
 """Choosing a final entry, and the reveal that freezes them."""
 
-from sqlalchemy import delete, func, select
+from sqlalchemy import and_, delete, exists, func, or_, select
+from sqlalchemy.orm import aliased
 
 from server import clock
 from server.accounts.models import Team
@@ -12,7 +13,7 @@ from server.errors import Denied
 from server.jobs.models import UNFINISHED, Job
 from server.leaderboard import entries
 from server.leaderboard.models import FinalEntry
-from server.submissions.models import Submission
+from server.submissions.models import OUR_FAULT, Evaluation, Submission
 
 
 def final_entry_of(db: Db, phase: Phase, team: Team) -> tuple[int | None, bool]:
@@ -71,9 +72,46 @@ def obstacle_to_reveal(db: Db, phase: Phase) -> str | None:
             return f"{subject} never closes. Set its `closes` in competition.toml, and reveal after that."
         if closes >= clock.now():
             return f"{subject} is open until {clock.spell(closes)}. Reveal once it has closed."
-        jobs = select(func.count()).select_from(Job).join(Job.submission)
-        if waiting := db.scalar(jobs.where(Submission.phase_id == sibling.id, Job.state.in_(UNFINISHED))):
-            return f"{subject} has entries that are still being scored ({waiting:,} jobs). Reveal after them."
-        if sibling.pending_round:
-            return f"{subject} has a re-score that failed for some entries. Retry or disqualify them first."
+        if trouble := missing_scores(db, sibling):
+            return f"{subject} {trouble}"
     return None
+
+
+def missing_scores(db: Db, phase: Phase) -> str | None:
+    """The rest of a sentence on the phase, if an entry could be left out through no fault of its team."""
+    jobs = select(func.count()).select_from(Job).join(Job.submission)
+    if waiting := db.scalar(jobs.where(Submission.phase_id == phase.id, Job.state.in_(UNFINISHED))):
+        return f"has entries that are still being scored ({waiting:,} jobs). Wait until they have ended."
+    if phase.pending_round:
+        return "has a re-score that failed for some entries. Retry or disqualify them first."
+    if owed := _owed_a_score(db, phase):
+        numbers = ", ".join(map(str, owed[:10])) + (" and more" if owed[10:] else "")
+        return (
+            f"has submissions that failed on our side, and would be left out for good: {numbers}. "
+            "Retry or disqualify them first, at /organizer."
+        )
+    return None
+
+
+def _owed_a_score(db: Db, phase: Phase) -> list[int]:
+    """A team that was told of our fault and has entered again is owed nothing."""
+    later = aliased(Submission)
+    has_entered_again = exists().where(
+        later.phase_id == phase.id,
+        later.team_id == Submission.team_id,
+        later.status == "scored",
+        later.id > Submission.id,
+        later.received_at >= Submission.ended_at,
+    )
+    failed = select(Evaluation.submission_id).where(
+        Evaluation.round_id == phase.shown_round.id, Evaluation.state == "failed"
+    )
+    is_owed = and_(Submission.status == "scored", Submission.id.in_(failed))
+    if not phase.revealed_at:
+        is_owed = or_(is_owed, and_(Submission.error_code == OUR_FAULT, ~has_entered_again))
+    standing = select(Submission.id).where(
+        Submission.phase_id == phase.id,
+        Submission.team_id.is_not(None),
+        Submission.disqualified_for.is_(None),
+    )
+    return list(db.scalars(standing.where(is_owed).order_by(Submission.id)))

@@ -13,6 +13,7 @@ from server.audit import services as audit
 from server.competition.models import Phase, Round
 from server.database import Db
 from server.errors import Denied, NotFound
+from server.leaderboard.finals import missing_scores
 from server.reports.document import Report
 from server.reports.drafting import draft
 from server.reports.models import IssuedReport
@@ -93,6 +94,8 @@ def obstacle_to_issue(db: Db, phase: Phase) -> str | None:
         return f"Phase {phase.slug} has not been revealed. A report can be issued after that."
     if phase.pending_round:
         return f"Phase {phase.slug} is being scored again. A report can be issued when that is complete."
+    if trouble := missing_scores(db, phase):
+        return f"Phase {phase.slug} {trouble}"
     latest = find_report(db, phase).report
     if latest.number and facts_of(latest) == facts_of(draft(db, phase)):
         return f"Nothing has changed since report {latest.number} was issued."

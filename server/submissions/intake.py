@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import IO
 
-from sqlalchemy import or_, select
+from sqlalchemy import and_, or_, select
 
 from evaluator.predictions.limits import MAX_UNPACKED_BYTES, MEGABYTE
 from evaluator.sandbox.kinds import KIND_NAMES, Kind, kind_of, name_kinds
@@ -99,7 +99,10 @@ def create(db: Db, upload: Received, kind: Kind, **owner: object) -> Submission:
 def find_repeat(db: Db, phase: Phase, team_id: int | None, upload: Received) -> Submission | None:
     """The same file with the same options, unless sending it again could end otherwise."""
     applied_at = select(Competition.applied_at).scalar_subquery()
-    return db.scalar(
+    has_same_rules = and_(
+        Submission.received_at > applied_at, Submission.received_at >= phase.shown_round.shown_at
+    )
+    query = (
         select(Submission)
         .where(
             Submission.file_hash == upload.stored.hash,
@@ -108,11 +111,15 @@ def find_repeat(db: Db, phase: Phase, team_id: int | None, upload: Received) -> 
             Submission.classes == upload.classes,
             Submission.status != "cancelled",
             Submission.error_code.is_distinct_from(OUR_FAULT),
-            or_(Submission.status != "rejected", Submission.received_at > applied_at),
+            or_(Submission.status != "rejected", has_same_rules),
         )
         .order_by(Submission.id)
-        .limit(1)
     )
+    if phase.images_added_at:
+        query = query.where(
+            or_(Submission.kind == "predictions", Submission.received_at >= phase.images_added_at)
+        )
+    return db.scalar(query.limit(1))
 
 
 def _kind_in(phase: Phase, upload: Received) -> Kind:

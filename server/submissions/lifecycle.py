@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from sqlalchemy import delete, exists, select
+from sqlalchemy import and_, delete, exists, or_, select
 
 from server import clock
 from server.competition.models import Phase, Round
@@ -20,13 +20,16 @@ def start(db: Db, submission: Submission) -> None:
 
 
 def queue_evaluations(db: Db, submission: Submission) -> None:
-    """During a re-score, an entry is scored for the board that is shown and for the one to come."""
+    """During a re-score, an entry is scored for the board to come and then for the one that is shown.
+
+    In that order it is ready for the switch by the time it counts, so no stream of uploads puts that off.
+    """
     phase = submission.phase
-    for round_ in filter(None, (phase.shown_round, phase.pending_round)):
+    for round_ in filter(None, (phase.pending_round, phase.shown_round)):
         if earlier := submission.evaluation_in(round_):
             _reset(db, earlier)
         else:
-            enqueue(db, evaluation_of(submission.id, round_, is_rescore=round_.shown_at is None))
+            enqueue(db, evaluation_of(submission.id, round_, is_rescore=False))
 
 
 def evaluation_of(submission_id: int, round_: Round, *, is_rescore: bool) -> Evaluation:
@@ -67,6 +70,7 @@ def restart(db: Db, job: Job) -> None:
 def _reset(db: Db, job: Job) -> None:
     if isinstance(job, Evaluation):
         db.execute(delete(Result).where(Result.evaluation_id == job.id))
+        job.public_summary = None
     job.faults, job.not_before, job.ended_at = 0, None, None
     requeue(db, job)
 
@@ -140,21 +144,44 @@ def _end(db: Db, submission: Submission, status: Status) -> None:
 
 
 def advance_round(db: Db, phase: Phase) -> None:
-    """Switches the board to the re-score once that is complete.
+    """Switches the board to the re-score once every scored entry has its new scores.
 
     An entry that was scored before and fails now holds the switch, until organizers mend it or disqualify it.
     """
     pending = phase.pending_round
     if pending is None:
         return
-    evaluations = select(Evaluation.id).join(Evaluation.submission).where(Submission.phase_id == phase.id)
-    unfinished = evaluations.where(Evaluation.state.in_(UNFINISHED))
-    lost = evaluations.where(
-        Evaluation.round_id == pending.id,
-        Evaluation.state == "failed",
-        Submission.status == "scored",
-        Submission.disqualified_for.is_(None),
+    is_lost = and_(Evaluation.state == "failed", Submission.disqualified_for.is_(None))
+    awaited = (
+        select(Evaluation.id)
+        .join(Evaluation.submission)
+        .where(Evaluation.round_id == pending.id, Submission.status == "scored")
+        .where(or_(Evaluation.state.in_(UNFINISHED), is_lost))
     )
-    if not db.scalar(select(exists(unfinished))) and not db.scalar(select(exists(lost))):
-        pending.shown_at = clock.now()
-        phase.touch()
+    if db.scalar(select(exists(awaited))):
+        return
+    abandon(db, phase.shown_round)
+    pending.shown_at = clock.now()
+    phase.touch()
+    _carry_over(db, pending)
+
+
+def abandon(db: Db, round_: Round) -> None:
+    for evaluation in db.scalars(
+        select(Evaluation).where(Evaluation.round_id == round_.id, Evaluation.state.in_(UNFINISHED))
+    ).all():
+        _end_job(evaluation, "cancelled")
+
+
+def _carry_over(db: Db, round_: Round) -> None:
+    """The round that is now shown decides the status of the entries that are on their way."""
+    for evaluation in db.scalars(
+        select(Evaluation)
+        .join(Evaluation.submission)
+        .where(Evaluation.round_id == round_.id, Submission.status.in_(UNFINISHED))
+    ).all():
+        evaluation.is_rescore = False
+        if evaluation.state == "done":
+            _end(db, evaluation.submission, "scored")
+        elif evaluation.state == "failed":
+            _reset(db, evaluation)

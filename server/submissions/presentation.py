@@ -11,6 +11,7 @@ from evaluator.scorecard_types import Scorecard
 from server.accounts.viewer import Viewer
 from server.database import Db
 from server.errors import Problem
+from server.jobs import health
 from server.submissions import services
 from server.submissions.models import Part, Status, Submission
 
@@ -54,6 +55,8 @@ class SubmissionOut(SubmissionBrief, kw_only=True):
     """A scorecard for each part that may be seen, once it is scored."""
     budget: Budget | None
     practice_log: str | None
+    delay: str | None
+    """Why it is not moving, while no worker can take it."""
 
 
 def present(db: Db, submission: Submission, viewer: Viewer, url: str) -> SubmissionOut:
@@ -65,4 +68,17 @@ def present(db: Db, submission: Submission, viewer: Viewer, url: str) -> Submiss
         scores={part: msgspec.json.decode(result.scorecard) for part, result in results.items()} or None,
         budget=budget and budget.coarse(),
         practice_log=run.practice_log if run else None,
+        delay=_delay(db, submission),
+    )
+
+
+def _delay(db: Db, submission: Submission) -> str | None:
+    if submission.has_ended:
+        return None
+    queues = {job.queue for job in submission.jobs if job.state == "queued"}
+    if not any(health.is_unattended(db, queue) for queue in queues):
+        return None
+    return (
+        "No worker that can take it is running. It keeps the time at which it arrived, and starts when "
+        "one is back. If that takes long, tell the organizers."
     )

@@ -88,13 +88,17 @@ def _set_disqualified(db: Db, submission: Submission, reason: str, actor: str, *
         submission.phase.touch()
         action = "reinstated" if reinstating else "disqualified"
         audit.record(db, actor, action, f"submission {submission.id}", team=submission.entrant, reason=reason)
+        evaluation = submission.evaluation_in(submission.phase.shown_round)
+        if reinstating and submission.status == "scored" and evaluation and evaluation.state == "failed":
+            # The board switched without it.
+            lifecycle.restart(db, evaluation)
         lifecycle.advance_round(db, submission.phase)
 
 
 def can_retry(job: Job) -> bool:
     """A job that failed by our fault, or in a re-score, and whose result would still be used."""
     submission, phase = job.submission, job.submission.phase
-    if job.state != "failed" or submission.pruned_at:
+    if job.state != "failed":
         return False
     if submission.status == "scored":
         return isinstance(job, Evaluation) and job.round in (phase.shown_round, phase.pending_round)

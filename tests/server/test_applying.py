@@ -7,6 +7,8 @@ from alembic.migration import MigrationContext
 
 from evaluator.errors import Refused
 from server.competition import applying
+from server.jobs import claims, execution
+from server.jobs.models import PREDICTIONS_QUEUE
 from server.records import Record
 from tests.support.labels import make_labels, predict, write_labels
 from tests.support.server import DEFAULT_RULES
@@ -129,15 +131,17 @@ def test_the_board_switches_to_corrected_labels_only_when_all_are_scored_again(c
     write_labels(cup.folder / "hidden", moved(labels))
     cup.apply()
 
-    cup.work(limit=1)
+    with cup.site.db() as db:
+        slowest = claims.claim_next(db, [PREDICTIONS_QUEUE], "a test")
+    cup.work()
     assert cup.board() == before
-    late = cup.add_team("Late").upload(predict(moved(labels), skill=0.7)).json["id"]
-    cup.work(limit=1)
+    late = cup.add_team("Late").submit(predict(moved(labels), skill=0.7))["id"]
     during = cup.board()
     assert during["split_version"] == before["split_version"]
     assert late in [row["submission"] for row in during["rows"]]
 
-    cup.work()
+    with cup.site.db() as db:
+        execution.execute(db, slowest)
     after = cup.board()
     assert [row["team"] for row in after["rows"]] == ["New", "Late", "Old"]
     assert after["split_version"] != before["split_version"]

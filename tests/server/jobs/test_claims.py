@@ -4,8 +4,9 @@ from datetime import timedelta
 import pytest
 from sqlalchemy import func, select
 
+from server import clock
 from server.jobs import claims, execution
-from server.jobs.models import ALL_MODELS, PREDICTIONS_QUEUE, Job, models_queue
+from server.jobs.models import ALL_MODELS, PREDICTIONS_QUEUE, Job, Worker, models_queue
 from server.site import Site
 from server.submissions.models import Result
 from tests.support.labels import predict
@@ -111,3 +112,16 @@ def test_a_worker_takes_only_the_jobs_of_its_queues(cup, db, queue, takes_it):
         db.get(Job, 1).queue = models_queue("nao")
 
     assert bool(claim(db, queue)) == takes_it
+
+
+def test_a_team_is_told_while_no_worker_can_take_its_upload(cup, db):
+    team = cup.add_team()
+    assert "No worker" in team.upload([]).json["delay"]
+    assert "No worker" in team.get("/submissions/1").text
+    with db.writing():
+        now = clock.now()
+        db.add(Worker(name="w", queues=[ALL_MODELS], started_at=now, seen_at=now, model_lanes=1))
+    assert team.submission(1)["delay"]
+    with db.writing():
+        db.get(Worker, "w").queues = [PREDICTIONS_QUEUE]
+    assert team.submission(1)["delay"] is None
