@@ -28,7 +28,7 @@ Rows = NDArray[np.int32]
 
 def read_answers(upload: Upload, catalogue: Catalogue, *, needs_probabilities: bool) -> Answers:
     listed = parse_class_option(with_plain_none(upload.classes or ""), catalogue.classes)
-    sheet = _only_sheet(upload, catalogue, listed)
+    sheet = _only_sheet(upload, catalogue, listed, needs_probabilities)
     if not sheet.cells["image"]:
         return Answers.none()
     references, codes = _distinct(sheet, "image", upload.name)
@@ -51,7 +51,9 @@ def read_answers(upload: Upload, catalogue: Catalogue, *, needs_probabilities: b
     return Answers(image_rows[kept], class_rows[kept], probabilities, (*found.notices, *notices))
 
 
-def _only_sheet(upload: Upload, catalogue: Catalogue, listed: ClassList | None) -> Sheet:
+def _only_sheet(
+    upload: Upload, catalogue: Catalogue, listed: ClassList | None, needs_probabilities: bool
+) -> Sheet:
     names = [known.name for known in catalogue.classes]
     order = None
     if listed and (numbers := sorted(key for key in listed.names if isinstance(key, int))):
@@ -59,7 +61,9 @@ def _only_sheet(upload: Upload, catalogue: Catalogue, listed: ClassList | None) 
     sheets = {}
     for member in unpack(upload, _NEVER_PREDICTIONS):
         is_listing = member.name != upload.name and member.path.rpartition("/")[2] == "images.json"
-        if not is_listing and (sheet := read_sheet(as_utf8(member), names, order)):
+        if is_listing:
+            continue
+        if sheet := read_sheet(as_utf8(member), names, order, needs_probabilities=needs_probabilities):
             sheets[member.path] = sheet
         if len(sheets) > 1:
             first, second = map(quoted, sheets)

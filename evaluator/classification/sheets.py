@@ -13,7 +13,9 @@ from evaluator.predictions import fields
 from evaluator.predictions.fields import Synonyms, folded, match_fields
 from evaluator.predictions.json_records import decode_json
 from evaluator.predictions.limits import MEGABYTE
-from evaluator.predictions.table import find_header, read_table
+from evaluator.predictions.table import Header, find_header, read_table
+from evaluator.predictions.text_rows import BLOCK_BYTES
+from evaluator.predictions.unknown_scores import refuse_unknown_score_column, refuse_unknown_score_key
 from evaluator.predictions.unpacking import Member
 from evaluator.text import quoted
 
@@ -39,7 +41,9 @@ class Sheet(NamedTuple):
     place: Callable[[int], str]
 
 
-def read_sheet(member: Member, classes: Sequence[str], order: Sequence[int] | None) -> Sheet | None:
+def read_sheet(
+    member: Member, classes: Sequence[str], order: Sequence[int] | None, *, needs_probabilities: bool
+) -> Sheet | None:
     """None for a file in neither form. `order` gives the class rows of a bare list of probabilities."""
     data = member.data
     if len(data) > MAX_BYTES or max(data.count(b"{") + data.count(b"["), data.count(b",") // 16) > MAX_ROWS:
@@ -49,8 +53,14 @@ def read_sheet(member: Member, classes: Sequence[str], order: Sequence[int] | No
         )
     synonyms = {**_SYNONYMS, **{str(row): _headings_of(name) for row, name in enumerate(classes)}}
     if _JSON.match(data):
-        return _from_json(member, synonyms, order or range(len(classes)))
-    return _from_table(member, synonyms)
+        sheet = _from_json(member, synonyms, order or range(len(classes)))
+        if needs_probabilities and not sheet.numbers:
+            refuse_unknown_score_key(data[:BLOCK_BYTES], member.name, synonyms)
+        return sheet
+    header = None if b"\0" in data[:4096] else find_header(data, synonyms)
+    if header and needs_probabilities and not any(map(_is_numeric, header.columns)):
+        refuse_unknown_score_column(data, member.name, header, synonyms)
+    return _from_table(member, header) if header else None
 
 
 def _headings_of(class_name: str) -> list[str]:
@@ -67,10 +77,7 @@ def _is_numeric(field: str) -> bool:
     return field == "score" or field.isdecimal()
 
 
-def _from_table(member: Member, synonyms: Synonyms) -> Sheet | None:
-    header = None if b"\0" in member.data[:4096] else find_header(member.data, synonyms)
-    if header is None:
-        return None
+def _from_table(member: Member, header: Header) -> Sheet:
     cells: dict[str, list[Any]] = {field: [] for field in header.columns if not _is_numeric(field)}
     numbers: dict[str, list[float]] = {field: [] for field in header.columns if _is_numeric(field)}
     lines: list[int] = []

@@ -16,6 +16,8 @@ from evaluator.predictions.json_records import decode_json, decode_list
 from evaluator.predictions.limits import MAX_DISTINCT_NAMES
 from evaluator.predictions.packed_floats import packed_floats
 from evaluator.predictions.references import Reference
+from evaluator.predictions.text_rows import BLOCK_BYTES
+from evaluator.predictions.unknown_scores import refuse_unknown_score_key
 from evaluator.splits.torso_geometry import Point
 from evaluator.text import quoted
 
@@ -90,6 +92,12 @@ def read_results(data: bytes, name: str, entries: Entries | None = None, coordin
     draft = Draft(name, coordinates=coordinates)
     for batch in (entries or _batches)(data, name, "entry"):
         draft.add(batch)
+    return _unless_scores_were_missed(draft, data, name)
+
+
+def _unless_scores_were_missed(draft: Draft, entries: bytes | msgspec.Raw, name: str) -> Draft:
+    if not draft.has_scores:
+        refuse_unknown_score_key(bytes(memoryview(entries)[:BLOCK_BYTES]), name, _SYNONYMS)
     return draft
 
 
@@ -122,7 +130,7 @@ def read_document(data: bytes, name: str, entries: Entries | None = None, coordi
         if class_names:
             batch.classes = _translated(batch.classes, class_names, batch.place, "categories")
         draft.add(batch)
-    return draft
+    return _unless_scores_were_missed(draft, annotations, name)
 
 
 def _batches(data: bytes | msgspec.Raw, name: str, entry: str) -> Iterator[Batch]:

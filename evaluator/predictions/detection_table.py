@@ -10,6 +10,7 @@ from evaluator.predictions import fields
 from evaluator.predictions.draft import Batch, Draft, Outline
 from evaluator.predictions.references import Reference, as_number
 from evaluator.predictions.table import Header, Rows, find_header, read_table
+from evaluator.predictions.unknown_scores import refuse_unknown_score_column
 from evaluator.text import printable
 
 SHARED_COLUMNS: fields.Synonyms = {
@@ -59,6 +60,7 @@ def read_detection_table(data: bytes, name: str, header: Header) -> Draft:
             f"{name}, line {header.line}: there is no column for {', '.join(missing)} among "
             f"{printable(', '.join(header.headings))}. Name the columns {HEADER}."
         )
+    refuse_unknown_score_column(data, name, header, _SYNONYMS)
     draft = Draft(name)
     for rows in read_table(data, name, header):
         draft.add(_batch(with_objects(rows, _box_fields(header)), _box_fields(header)))

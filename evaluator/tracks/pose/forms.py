@@ -19,6 +19,7 @@ from evaluator.predictions.json_records import decode_list
 from evaluator.predictions.packed_floats import packed_lists
 from evaluator.predictions.table import Header, find_header, read_table
 from evaluator.predictions.text_rows import NumberReader, check_line_count, even_columns
+from evaluator.predictions.unknown_scores import refuse_unknown_score_column
 from evaluator.predictions.unpacking import Member
 from evaluator.splits.split import Catalogue
 from evaluator.text import printable
@@ -64,6 +65,7 @@ class _Reader:
             for name in self._names
             for axis in "xy"
         }
+        self._synonyms = {**detection_table.SHARED_COLUMNS, **self._columns}
         self._only_class = catalogue.classes[0].name if len(catalogue.classes) == 1 else None
         self.header = printable(",".join(["image,class,score", *list(self._columns)[:4]])) + ",…"
 
@@ -75,7 +77,7 @@ class _Reader:
         return json_document(member, read_list, read_whole)
 
     def table(self, member: Member) -> Candidate | None:
-        header = find_header(member.data, {**detection_table.SHARED_COLUMNS, **self._columns})
+        header = find_header(member.data, self._synonyms)
         if header is None or b"\0" in member.data[:4096]:
             return None
         return Candidate([member], partial(self._read_table, member, header), not self._missing(header))
@@ -163,6 +165,8 @@ class _Reader:
                 f"{member.name}, line {header.line}: there is no column for {printable(', '.join(missing))}. "
                 f"Name the columns {self.header}"
             )
+        of_keypoints = [folded(name) for name in self._names]  # Such as nose_score, which is not read.
+        refuse_unknown_score_column(member.data, member.name, header, self._synonyms, of_keypoints)
         draft = Draft(member.name, coordinates=2 * self._count)
         implied = self._only_class if "class" in detection_table.missing_references(header) else None
         for all_rows in read_table(member.data, member.name, header):
