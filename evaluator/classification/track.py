@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 from evaluator.classification.answers import Answers
 from evaluator.classification.outcomes import ClassificationOutcomes
 from evaluator.classification.reading import read_answers
-from evaluator.errors import Refused
 from evaluator.splits.split import Catalogue, Split
 from evaluator.tracks.protocol import Mask, Metric, Shape, Upload
 
@@ -32,8 +31,6 @@ class ClassificationTrack:
         return Answers.none()
 
     def judge(self, split: Split, predictions: Answers, rules: str) -> ClassificationOutcomes:
-        if rules not in self.rules:
-            raise Refused(f"There are no rules {rules!r}. This track has only: {', '.join(self.rules)}.")
         return ClassificationOutcomes(split, predictions, self.threshold, self.sketch)
 
     def sketch(self, split: Split, row: int) -> list[Shape]:
