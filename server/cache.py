@@ -8,8 +8,6 @@ from typing import Any, TypeVar, cast
 
 T = TypeVar("T")
 
-MAX_ENTRIES = 256
-
 
 @dataclass
 class _Slot:
@@ -21,7 +19,8 @@ class _Slot:
 
 
 class RevisionCache:
-    def __init__(self) -> None:
+    def __init__(self, max_entries: int = 256) -> None:
+        self._max_entries = max_entries
         self._slots: OrderedDict[Hashable, _Slot] = OrderedDict()
         self._changed = threading.Condition()
 
@@ -55,6 +54,6 @@ class RevisionCache:
     def _slot(self, key: Hashable) -> _Slot:
         slot = self._slots.setdefault(key, _Slot())
         self._slots.move_to_end(key)
-        if len(self._slots) > MAX_ENTRIES:
+        if len(self._slots) > self._max_entries:
             self._slots.popitem(last=False)
         return slot

@@ -8,9 +8,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import IO
 
-from sqlalchemy import and_, or_, select
+from sqlalchemy import or_, select
 
 from evaluator.predictions.limits import MAX_UNPACKED_BYTES, MEGABYTE
+from evaluator.sandbox.failures import TIME_LIMITS
 from evaluator.sandbox.kinds import KIND_NAMES, Kind, kind_of, name_kinds
 from evaluator.sandbox.limits import ARCHIVE_BYTES
 from evaluator.text import printable
@@ -99,8 +100,8 @@ def create(db: Db, upload: Received, kind: Kind, **owner: object) -> Submission:
 def find_repeat(db: Db, phase: Phase, team_id: int | None, upload: Received) -> Submission | None:
     """The same file with the same options, unless sending it again could end otherwise."""
     applied_at = select(Competition.applied_at).scalar_subquery()
-    has_same_rules = and_(
-        Submission.received_at > applied_at, Submission.received_at >= phase.shown_round.shown_at
+    would_be_rejected_again = (Submission.received_at > applied_at) & Submission.error_code.not_in(
+        TIME_LIMITS
     )
     query = (
         select(Submission)
@@ -111,7 +112,7 @@ def find_repeat(db: Db, phase: Phase, team_id: int | None, upload: Received) -> 
             Submission.classes == upload.classes,
             Submission.status != "cancelled",
             Submission.error_code.is_distinct_from(OUR_FAULT),
-            or_(Submission.status != "rejected", has_same_rules),
+            or_(Submission.status != "rejected", would_be_rejected_again),
         )
         .order_by(Submission.id)
     )

@@ -7,6 +7,7 @@ from datetime import timedelta
 
 import pytest
 from PIL import Image
+from sqlalchemy import event
 
 from evaluator.errors import Refused
 from server import clock
@@ -167,17 +168,28 @@ def test_images_are_added_only_while_teams_can_answer(cup, labels, travel):
         cup.apply(models)
 
 
-def test_a_file_rejected_before_the_switch_is_read_again_after_it(cup, labels):
+def test_adding_images_can_be_undone_under_a_worker_that_knew_the_first_version(cup, db, labels):
     cup.apply(TIMED)
     team = cup.add_team()
-    team.submit(predict(labels))
+    team.submit(predict(labels, skill=0.5))
     more = write_labels(cup.folder / "hidden", labels | make_labels(3, seed=1))
     cup.apply(TIMED)
-    with cup.site.db() as db:
-        held = claim(db)
-        assert team.submit(predict(more))["status"] == "rejected"
-        execution.execute(db, held)
-    assert team.submit(predict(more))["status"] == "scored"
+    best = team.submit(predict(more, skill=1))
+    write_labels(cup.folder / "hidden", labels)
+    cup.apply(TIMED)
+    cup.work()
+
+    assert not is_rescoring(db)
+    assert cup.board()["rows"][0]["submission"] == best["id"]
+
+
+def test_a_request_that_loads_a_split_needs_no_second_connection(cup):
+    """Or a crowd could take the whole pool, and then wait on it."""
+    cup.apply()
+    held = []
+    event.listen(cup.site.engine, "checkout", lambda *_: held.append(cup.site.engine.pool.checkedout()))
+    assert cup.visitor().get("/phases/main").status_code == 200
+    assert max(held) == 1
 
 
 def test_a_phase_in_the_place_of_a_removed_one_inherits_no_board_or_download(cup):
