@@ -28,7 +28,7 @@ def apply(file: Path, preview: bool) -> None:
         click.echo(f"Warning: {warning}", err=True)
 
 
-@admin.command()
+@admin.command(short_help="Publish a phase's private ranking.")
 @click.argument("phase")
 def reveal(phase: str) -> None:
     """Publish a phase's private ranking, and freeze its final entries."""

@@ -6,10 +6,12 @@ from pathlib import Path
 
 import click
 
+from torsobench.options import json_option
+
 COLOURS = {"ok": "green", "warning": "yellow", "problem": "red"}
 
 
-@click.command()
+@click.command(short_help="Write all records and stored files to a zip.")
 @click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
 def backup(file: Path) -> None:
     """Write all records and stored files to a zip, also while the server runs."""
@@ -21,7 +23,7 @@ def backup(file: Path) -> None:
     click.echo("It holds the hidden labels and the secret key, so keep it private.")
 
 
-@click.command()
+@click.command(short_help="Fill an empty installation from a backup.")
 @click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 def restore(file: Path) -> None:
     """Fill an empty installation from a backup, on SQLite or PostgreSQL."""
@@ -34,7 +36,7 @@ def restore(file: Path) -> None:
 
 
 @click.command()
-@click.option("--json", "as_json", is_flag=True, help="Print JSON alone.")
+@json_option()
 def doctor(as_json: bool) -> None:
     """Check the database, queue, disk, splits and sandbox. Exits with 1 on a problem."""
     from server.operations.doctor import examine

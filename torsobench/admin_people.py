@@ -4,7 +4,7 @@ import json
 
 import click
 
-as_json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON alone.")
+from torsobench.options import json_option
 
 
 def _show(answer: dict[str, str], as_json: bool) -> None:
@@ -14,7 +14,7 @@ def _show(answer: dict[str, str], as_json: bool) -> None:
 
 @click.command()
 @click.argument("name")
-@as_json_option
+@json_option()
 def add_team(name: str, as_json: bool) -> None:
     """Add a team. Print its API token, and a link that invites its first member."""
     from server.accounts import links, teams, tokens
@@ -31,8 +31,8 @@ def add_team(name: str, as_json: bool) -> None:
     _show(answer, as_json)
 
 
-@click.command()
-@as_json_option
+@click.command(short_help="Invite an organizer.")
+@json_option()
 def add_organizer(as_json: bool) -> None:
     """Print a link at which a new organizer chooses a user name and a password."""
     from server.accounts import links
@@ -43,9 +43,9 @@ def add_organizer(as_json: bool) -> None:
         _show({"invitation": db.site.settings.address + path}, as_json)
 
 
-@click.command()
+@click.command(short_help="Print a link that sets a new password.")
 @click.argument("user")
-@as_json_option
+@json_option()
 def reset_password(user: str, as_json: bool) -> None:
     """Print a link at which a member or an organizer sets a new password."""
     from server.accounts import links, users

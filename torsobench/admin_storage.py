@@ -3,9 +3,15 @@
 import click
 
 
-@click.command()
+@click.command(short_help="Delete old model files.")
 @click.option(
-    "--older-than", "days", type=click.IntRange(0, 9999), default=7, show_default=True, help="In days."
+    "--older-than",
+    "days",
+    metavar="DAYS",
+    type=click.IntRange(0, 9999),
+    default=7,
+    show_default=True,
+    help="Only files that are older than this many days.",
 )
 @click.option("--preview", is_flag=True, help="Say what would be deleted, and delete nothing.")
 def prune(days: int, preview: bool) -> None:

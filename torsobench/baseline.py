@@ -1,7 +1,8 @@
 """`torsobench baseline`: the reference models."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -15,6 +16,7 @@ from evaluator.tracks import DEFAULT_TRACK, get_track
 from torsobench.baseline_falls import falls
 from torsobench.baseline_run import load_baseline, run
 from torsobench.image_size import ImageSize
+from torsobench.options import json_option, split_option
 
 if TYPE_CHECKING:
     from reference_models.plan import Plan
@@ -28,24 +30,21 @@ def baseline() -> None:
 
 @baseline.command()
 @click.argument("model")
-@click.option(
-    "--split",
-    "split_path",
-    required=True,
-    metavar="SPLIT",
-    type=click.Path(exists=True, path_type=Path),
-    help="A labels file or the folder that holds it, with the images.",
-)
+@split_option()
 @click.option(
     "--output",
     required=True,
     type=click.Path(file_okay=False, path_type=Path),
     help="A new folder, or that of a training to resume.",
 )
-@click.option("--size", type=ImageSize(), help="A built-in network's input, in multiples of 32.")
+@click.option(
+    "--size", type=ImageSize(), help="A built-in network's input. A detector takes multiples of 32."
+)
 @click.option("--steps", type=click.IntRange(1, 10**8), help="How many batches to learn from.")
-@click.option("--batch-size", type=click.IntRange(2, 4096), help="Images in each.")
-@click.option("--learning-rate", type=click.FloatRange(0, 1, min_open=True), help="At its peak.")
+@click.option("--batch-size", type=click.IntRange(2, 4096), help="Images in each batch.")
+@click.option(
+    "--learning-rate", type=click.FloatRange(0, 1, min_open=True), help="The learning rate at its peak."
+)
 @click.option(
     "--seed", type=click.IntRange(0, 2**32), help="The same seed gives the same weights.  [default: 0]"
 )
@@ -56,9 +55,7 @@ def baseline() -> None:
     show_default=True,
     help="auto takes a CUDA GPU where there is one.",
 )
-@click.option(
-    "--json", "as_json", is_flag=True, help="Print the submission's path and each step's loss as JSON."
-)
+@json_option("the submission's path and each step's loss")
 def train(
     model: str,
     split_path: Path,
@@ -82,12 +79,8 @@ def train(
 
     usual_plan, run_training = _training(model, split_path, size)
     plan = replace(usual_plan, **{key: value for key, value in plan_options.items() if value is not None})
-    try:
+    with _refusing_file_errors(output):
         losses, resumed_at = run_training(plan, output, device)
-    except OSError as error:
-        raise Refused(
-            f"{error.filename or output}: {error.strerror}. Mend that, and run this again."
-        ) from None
     submission = output / SUBMISSION_FILE
     if as_json:
         click.echo(json.dumps({"submission": str(submission), "resumed_at": resumed_at, "losses": losses}))
@@ -138,12 +131,18 @@ def export(model: str, output: Path) -> None:
         raise Refused(f"--output {output}: the name must end in .onnx or .zip.")
     if output.exists():
         raise Refused(f"{output} exists. Choose another --output, or remove it first.")
-    try:
+    with _refusing_file_errors(output):
         track, _, graph = load_baseline(model)
         write_submission(graph, output)
+    option = "" if track == DEFAULT_TRACK else f" --track {track}"
+    click.echo(f"Wrote {output}. Try it with: torsobench run {output} --split SPLIT{option}")
+
+
+@contextmanager
+def _refusing_file_errors(output: Path) -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
         raise Refused(
             f"{error.filename or output}: {error.strerror}. Mend that, and run this again."
         ) from None
-    option = "" if track == DEFAULT_TRACK else f" --track {track}"
-    click.echo(f"Wrote {output}. Try it with: torsobench run {output} --split SPLIT{option}")

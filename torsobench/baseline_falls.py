@@ -7,17 +7,18 @@ import click
 
 from evaluator.errors import Refused
 from evaluator.text import printable
+from torsobench.options import json_option
 
 _MODEL = click.Path(exists=True, path_type=Path)
 
 
-@click.command()
+@click.command(short_help="Find falls in a video or a folder of frames.")
 @click.argument("frames", type=click.Path(exists=True, path_type=Path))
 @click.option("--pose", required=True, type=_MODEL, help="A pose training's folder, or an ONNX submission.")
 @click.option(
     "--action", required=True, type=_MODEL, help="An st-gcn training's folder, or an ONNX submission."
 )
-@click.option("--json", "as_json", is_flag=True, help="Print `events` and `falls` as JSON.")
+@json_option("`events` and `falls`")
 def falls(frames: Path, pose: Path, action: Path, as_json: bool) -> None:
     """Find falls in FRAMES, a video or a folder of images: first the skeletons, then each robot's action.
 

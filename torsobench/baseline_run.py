@@ -9,7 +9,7 @@ import click
 
 from evaluator.errors import Refused
 from evaluator.tracks import DEFAULT_TRACK, get_track
-from torsobench.run import profile_named, run_with_progress
+from torsobench.options import json_option, profile_option, split_option
 
 if TYPE_CHECKING:
     import onnx
@@ -19,46 +19,38 @@ if TYPE_CHECKING:
 
 @click.command()
 @click.argument("model")
-@click.option(
-    "--split",
-    "split_path",
-    metavar="SPLIT",
-    type=click.Path(exists=True, path_type=Path),
-    help="Run it here, on these labels and images.",
-)
+@split_option(required=False)
 @click.option(
     "--rules",
     type=click.Choice(get_track(DEFAULT_TRACK).rules, case_sensitive=False),
     help="For a detector: torso-script gives the IoU of the dataset's yolo_eval.py.  [default: paper]",
 )
+@profile_option
 @click.option(
-    "--profile",
-    default="nao-v6",
-    show_default=True,
-    metavar="P",
-    help="For --split: a built-in hardware profile, a TOML file with a profile's keys, or none.",
+    "--phase",
+    metavar="PHASE",
+    help="Enter it as a reference row. TORSOBENCH_DATA and DATABASE_URL say where.",
 )
-@click.option("--phase", help="Enter it as a reference row. TORSOBENCH_DATA and DATABASE_URL say where.")
-@click.option("--name", help="The row's name.  [default: the folder's]")
+@click.option("--name", metavar="NAME", help="The row's name.  [default: the folder's]")
 @click.option(
     "--as-predictions",
     is_flag=True,
     help="For a server without a sandbox: enter its predictions on --split, marked as run locally.",
 )
-@click.option(
-    "--json", "as_json", is_flag=True, help="Print the scorecard, `budget` and `submission` as JSON."
-)
+@json_option("the scorecard, `budget` and `submission`")
 def run(
     model: str,
     split_path: Path | None,
     rules: str | None,
-    profile: str,
+    profile_name: str,
     phase: str | None,
     name: str | None,
     as_predictions: bool,
     as_json: bool,
 ) -> None:
-    """Score a trained model, a detector in the layout of the paper's Table 3, or put it on a board.
+    """Score a trained model on a split, or put it on a board.
+
+    A detector's scores are printed in the layout of the TORSO-21 paper's Table 3.
 
     MODEL is small (the trained detector that comes with torsobench), a training's folder, a darknet folder
     with config.cfg, yolo_weights.weights and obj.names, or a checkpoint.pt. Only a checkpoint needs PyTorch.
@@ -81,7 +73,7 @@ def run(
         write_submission(graph, submission)
         if split_path:
             located = read_task(get_track(track), split_path, task, "a model for {}")
-            result |= _score(submission, located, rules, profile, predictions, None if as_json else name)
+            result |= _score(submission, located, rules, profile_name, predictions, None if as_json else name)
         if phase:
             entry = predictions if as_predictions else submission
             result["submission"] = _enter(phase, entry, name, _note(model, run_locally=as_predictions))
@@ -118,6 +110,7 @@ def _score(
     from evaluator.tracks.protocol import Upload
     from torsobench.baseline_table import print_table_3
     from torsobench.budget_table import print_budget
+    from torsobench.local_run import profile_named, run_with_progress
     from torsobench.scorecard_table import print_scorecard
     from torsobench.whole_scorecard import scorecard_of
 

@@ -5,6 +5,8 @@ from pathlib import Path
 
 import click
 
+from torsobench.options import classes_option, json_option
+
 
 @click.command()
 @click.argument("predictions", type=click.Path(exists=True, path_type=Path))
@@ -14,10 +16,8 @@ import click
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
     help="The images.json of the phase.",
 )
-@click.option(
-    "--classes", metavar="LIST", help="Your class order from 0 (ball,robot) or numbers (1=ball,2=robot)."
-)
-@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@classes_option
+@json_option()
 def check(predictions: Path, images: Path, classes: str | None, as_json: bool) -> None:
     """Validate predictions without labels, as the server will."""
     from evaluator.predictions.listing import read_listing

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,25 +9,17 @@ import click
 
 from evaluator.errors import Refused
 from evaluator.text import printable
+from torsobench.image_size import ImageSize
+from torsobench.options import json_option
 
 if TYPE_CHECKING:
     from evaluator.budget.flop_count import FlopCount
 
 
-def _width_and_height(_: click.Context, __: click.Parameter, text: str | None) -> tuple[int, int] | None:
-    if text is None:
-        return None
-    if not (found := re.fullmatch(r"([1-9]\d{0,3})(?:[xX×,]([1-9]\d{0,3}))?", text)):
-        raise click.BadParameter("write a width and a height, such as 640x480.")
-    return int(found[1]), int(found[2] or found[1])
-
-
 @click.command()
 @click.argument("model", type=click.Path(exists=True, path_type=Path))
-@click.option(
-    "--size", metavar="WxH", callback=_width_and_height, help="For an ONNX input whose size is open."
-)
-@click.option("--json", "as_json", is_flag=True, help="Print JSON alone.")
+@click.option("--size", type=ImageSize(least=1), help="For an ONNX input whose size is open.")
+@json_option()
 def flops(model: Path, size: tuple[int, int] | None, as_json: bool) -> None:
     """Count a network's FLOPs and parameters for one frame.
 

@@ -5,10 +5,12 @@ from typing import BinaryIO
 
 import click
 
+from torsobench.options import json_option
+
 
 @click.command()
 @click.option("--output", type=click.File("wb"), metavar="FILE", help="Also write the network, as ONNX.")
-@click.option("--json", "as_json", is_flag=True, help="Print JSON alone.")
+@json_option()
 def probe(output: BinaryIO | None, as_json: bool) -> None:
     """Time the probe network on one core of this machine.
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from evaluator.errors import Refused
+from torsobench.output_files import check_output, writing
 
 if TYPE_CHECKING:
     from server.database import Db
@@ -23,13 +24,17 @@ SUFFIXES = ("html", "pdf", "csv", "json")
     type=click.Choice(SUFFIXES, case_sensitive=False),
     help="By default that of the output's suffix, or else html.",
 )
-@click.option("--output", type=click.Path(dir_okay=False, path_type=Path), help="Instead of standard output.")
+@click.option(
+    "--output",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Write it to this file, and not to standard output.",
+)
 @click.option("--team", metavar="NAME", help="Only this team's own page.")
 @click.option("--number", type=int, help="This issued report, and not the latest.")
 @click.option("--provisional", is_flag=True, help="The facts as they are now, though a report was issued.")
 @click.option("--issue", is_flag=True, help="Number and freeze the facts as they are now.")
 @click.option(
-    "--verify", is_flag=True, help="Check its files and recompute its scores. Exits 1 on a difference."
+    "--verify", is_flag=True, help="Check its files and recompute its scores. Exits with 1 on a difference."
 )
 def report(
     phase: str,
@@ -87,8 +92,8 @@ def _suffix_of(output: Path | None) -> str:
 
 def _require_a_place(output: Path | None, suffix: str) -> None:
     """Before anything is issued."""
-    if output and not output.parent.is_dir():
-        raise Refused(f"{output}: there is no folder {output.parent}. Make it first.")
+    if output:
+        check_output(output)
     if not output and suffix == "pdf" and sys.stdout.isatty():
         raise Refused("A terminal cannot show a PDF. Add --output report.pdf.")
 
@@ -97,10 +102,8 @@ def _write(data: bytes, output: Path | None) -> None:
     if output is None:
         click.echo(data, nl=False)
         return
-    try:
+    with writing(output):
         output.write_bytes(data)
-    except OSError as error:
-        raise Refused(f"{output} cannot be written: {error.strerror}. Choose another --output.") from None
     click.echo(f"Wrote {output}.", err=True)
 
 

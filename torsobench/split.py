@@ -20,12 +20,10 @@ from torsobench.split_select import select
 from torsobench.split_stats import stats
 
 _folder = click.argument("folder", type=click.Path(file_okay=False, path_type=Path))
-_count = click.option(
-    "--count", type=click.IntRange(1, 100_000), default=400, help="How many images to draw."
-)
+_count = click.option("--count", type=click.IntRange(1, 100_000), default=400, help="How many to make.")
 _seed = click.option(
     "--seed",
-    type=click.IntRange(0, 2**128),
+    type=click.IntRange(0),
     help="The same seed gives the same files, labels included.  [default: random]",
 )
 
@@ -39,7 +37,10 @@ for _command in (import_, select, overlap, convert, masks, check, stats):
     split.add_command(_command)
 
 
-@split.command(context_settings={"show_default": True})
+@split.command(
+    context_settings={"show_default": True},
+    short_help="Draw synthetic scenes for detection and segmentation.",
+)
 @_folder
 @_count
 @_seed
@@ -66,7 +67,9 @@ def synth(
     _draw(partial(write_split, size=size, layout=layout), folder, count, seed)
 
 
-@split.command(context_settings={"show_default": True})
+@split.command(
+    context_settings={"show_default": True}, short_help="Draw synthetic images for the gesture track."
+)
 @_folder
 @_count
 @_seed
@@ -82,7 +85,9 @@ def gestures(folder: Path, count: int, seed: int | None, task: str | None) -> No
     _draw(partial(write_gesture_split, tasks=[task]) if task else write_gesture_split, folder, count, seed)
 
 
-@split.command(context_settings={"show_default": True})
+@split.command(
+    context_settings={"show_default": True}, short_help="Make synthetic clips for the action track."
+)
 @_folder
 @_count
 @_seed
@@ -93,7 +98,9 @@ def clips(folder: Path, count: int, seed: int | None) -> None:
     _draw(write_clip_split, folder, count, seed, "clips")
 
 
-@split.command(context_settings={"show_default": True})
+@split.command(
+    context_settings={"show_default": True}, short_help="Draw synthetic frames for `baseline falls`."
+)
 @_folder
 @_seed
 @click.option("--motion", default="falling", help="Or walking, standing, kicking, standup or fallen.")
@@ -104,7 +111,9 @@ def film(folder: Path, seed: int | None, motion: str) -> None:
     _draw(partial(write_film, motion=motion), folder, 30, seed, "frames")
 
 
-@split.command(context_settings={"show_default": True})
+@split.command(
+    context_settings={"show_default": True}, short_help="Draw synthetic images for the pose track."
+)
 @_folder
 @_count
 @_seed

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import click
 
 from evaluator.text import printable
+from torsobench.options import json_option
 from torsobench.progress_bar import progress_bar
 
 if TYPE_CHECKING:
@@ -27,7 +28,7 @@ _SHOWN_OF_A_KIND = 10
     show_default=True,
     help="As in competition.toml, for judging whether each part has enough labels.",
 )
-@click.option("--json", "as_json", is_flag=True, help="Print every finding as JSON.")
+@json_option("every finding")
 def check(split: Path, public_fraction: float, as_json: bool) -> None:
     """Find the faults in the labels, images and masks of SPLIT. Exits with 1 if any is an error."""
     from curation.checking.whole import check_split

@@ -7,7 +7,7 @@ import click
 from evaluator.text import printable
 
 
-@click.command()
+@click.command(short_help="Convert labels to TORSO-21, COCO, CVAT or YOLO.")
 @click.argument("source", type=click.Path(exists=True, path_type=Path))
 @click.argument("output", type=click.Path(path_type=Path), required=False)
 @click.option(

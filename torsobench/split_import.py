@@ -7,7 +7,7 @@ import click
 from torsobench.progress_bar import progress_bar
 
 
-@click.command("import")
+@click.command("import", short_help="Add recordings to a split.")
 @click.argument("table", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 @click.argument("folder", type=click.Path(file_okay=False, path_type=Path))
 @click.option("--every", type=click.IntRange(1), default=1, metavar="N", help="Take only every Nth frame.")

@@ -14,7 +14,9 @@ _OUTCOMES = {
 }
 
 
-@click.command(context_settings={"show_default": True})
+@click.command(
+    context_settings={"show_default": True}, short_help="Propose masks of the field and its lines."
+)
 @click.argument("split", type=click.Path(exists=True, path_type=Path))
 @click.option("--smoothing", type=click.FloatRange(0, 20), default=1.0, help="The blur's radius, in pixels.")
 @click.option(

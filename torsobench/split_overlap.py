@@ -9,6 +9,7 @@ import click
 
 from evaluator.errors import Refused
 from evaluator.text import printable
+from torsobench.options import json_option
 from torsobench.progress_bar import progress_bar
 
 if TYPE_CHECKING:
@@ -18,7 +19,7 @@ _LISTED = 20
 _images = click.Path(exists=True, path_type=Path)
 
 
-@click.command()
+@click.command(short_help="Find images that copy public ones.")
 @click.argument("new", type=_images)
 @click.argument("public", type=_images, nargs=-1, required=True)
 @click.option(
@@ -29,13 +30,13 @@ _images = click.Path(exists=True, path_type=Path)
     type=click.Path(file_okay=False, path_type=Path),
     help="Copy the split NEW into this new folder, without the images that matched.",
 )
-@click.option("--json", "as_json", is_flag=True, help="Print JSON alone, with every match.")
+@json_option("every match")
 def overlap(
     new: Path, public: tuple[Path, ...], sheet: Path | None, output: Path | None, as_json: bool
 ) -> None:
     """Find the images of NEW that copy a PUBLIC one: as it is, recompressed, resized or a frame later.
 
-    Each is a split or a folder of images. The exit status is 1 if there are any.
+    Each is a split or a folder of images. Exits with 1 if there are any.
     """
     import msgspec
 

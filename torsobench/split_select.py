@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import click
 
 from evaluator.errors import Refused
+from torsobench.options import json_option
 
 if TYPE_CHECKING:
     from curation.torso_file import TorsoFile
@@ -21,7 +22,9 @@ def _finite(_context: click.Context, _option: click.Parameter, value: float | No
     return value
 
 
-@click.command(context_settings={"show_default": True})
+@click.command(
+    context_settings={"show_default": True}, short_help="Thin a split to a diverse choice of its images."
+)
 @click.argument("source", type=click.Path(exists=True, path_type=Path))
 @click.argument("output", type=click.Path(file_okay=False, path_type=Path))
 @click.option("--count", type=click.IntRange(1), help="Keep exactly this many, outliers included.")
@@ -36,7 +39,7 @@ def _finite(_context: click.Context, _option: click.Parameter, value: float | No
     type=click.FloatRange(0),
     default=1.64,
     callback=_finite,
-    help="Keep every image whose reconstruction error is more standard deviations above the mean.",
+    help="Keep every image whose reconstruction error is over this many deviations above the mean.",
 )
 @click.option(
     "--network",
@@ -45,7 +48,7 @@ def _finite(_context: click.Context, _option: click.Parameter, value: float | No
 )
 @click.option("--steps", type=click.IntRange(1, 10**8), help="Batches to train on.  [default: 100 to 4,000]")
 @click.option("--seed", type=click.IntRange(0, 2**32), default=0, help="For the training and the pruning.")
-@click.option("--json", "as_json", is_flag=True, help="Print JSON alone.")
+@json_option()
 def select(
     source: Path,
     output: Path,

@@ -11,6 +11,7 @@ import click
 
 from evaluator.errors import Refused
 from evaluator.tracks import DEFAULT_TRACK, get_track, track_names
+from torsobench.options import json_option
 from torsobench.task_choice import task_option
 
 if TYPE_CHECKING:
@@ -29,7 +30,7 @@ if TYPE_CHECKING:
 @click.option(
     "--heatmaps", type=click.Path(dir_okay=False, path_type=Path), help="Draw the heatmaps into this new PNG."
 )
-@click.option("--json", "as_json", is_flag=True, help="Print all figures as JSON.")
+@json_option("all figures")
 def stats(split: Path, track: str | None, task: str | None, heatmaps: Path | None, as_json: bool) -> None:
     """Count the labels of SPLIT, and show where in the image they lie."""
     import numpy as np

@@ -13,19 +13,31 @@ import click
 
 from evaluator.errors import Refused
 from evaluator.text import printable
+from torsobench.options import classes_option, json_option
+from torsobench.progress_bar import transient_progress
 
 
 @click.command()
 @click.argument("file", type=click.Path(exists=True, path_type=Path))
-@click.option("--phase", required=True, help="The phase to enter.")
+@click.option("--phase", required=True, metavar="PHASE", help="The phase to enter.")
 @click.option("--wait", is_flag=True, help="Wait for the result and print the scorecard.")
+@classes_option
+@json_option("the server's answer")
 @click.option(
-    "--classes", metavar="LIST", help="Your class order from 0 (ball,robot) or numbers (1=ball,2=robot)."
+    "--url",
+    metavar="URL",
+    envvar="TORSOBENCH_URL",
+    show_envvar=True,
+    required=True,
+    help="The server's address.",
 )
-@click.option("--json", "as_json", is_flag=True, help="Print the server's answer as JSON.")
-@click.option("--url", envvar="TORSOBENCH_URL", show_envvar=True, required=True, help="The server's address.")
 @click.option(
-    "--token", envvar="TORSOBENCH_TOKEN", show_envvar=True, required=True, help="Your team's token."
+    "--token",
+    metavar="TOKEN",
+    envvar="TORSOBENCH_TOKEN",
+    show_envvar=True,
+    required=True,
+    help="Your team's token.",
 )
 def submit(
     file: Path, phase: str, wait: bool, classes: str | None, as_json: bool, url: str, token: str
@@ -77,11 +89,9 @@ def _zip_folder(folder: Path, target: IO[bytes]) -> None:
     with zipfile.ZipFile(target, "w") as archive:
         for relative, path in files:
             entry = zipfile.ZipInfo(relative)
-            entry.compress_type, entry.create_system, entry.file_size = (
-                zipfile.ZIP_DEFLATED,
-                0,
-                path.stat().st_size,
-            )
+            entry.compress_type = zipfile.ZIP_DEFLATED
+            entry.create_system = 0
+            entry.file_size = path.stat().st_size
             try:
                 source = path.open("rb")
             except OSError as error:
@@ -92,16 +102,10 @@ def _zip_folder(folder: Path, target: IO[bytes]) -> None:
 
 @contextmanager
 def _with_progress(file: Any) -> Iterator[IO[bytes]]:
-    from rich import progress
-    from rich.console import Console
+    from rich.progress import DownloadColumn
 
-    console = Console(stderr=True)
-    size = file.seek(0, 2)
-    columns = (progress.BarColumn(), progress.DownloadColumn(), progress.TimeRemainingColumn())
-    with progress.Progress(
-        "Uploading", *columns, console=console, transient=True, disable=not console.is_terminal
-    ) as bar:
-        yield bar.wrap_file(file, size)
+    with transient_progress(DownloadColumn()) as bar:
+        yield bar.wrap_file(file, file.seek(0, 2), description="Uploading")
 
 
 def _print_result(submission: dict[str, Any]) -> None:

@@ -14,7 +14,9 @@ if TYPE_CHECKING:
     from evaluator.tracks.protocol import Track, Upload
 
 task_option = click.option(
-    "--task", help="For gestures: kick or ready. Needed only where neither the split nor your file tells."
+    "--task",
+    metavar="TASK",
+    help="For gestures: kick or ready. Needed only where neither the split nor your file tells.",
 )
 
 

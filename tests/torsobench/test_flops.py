@@ -30,7 +30,7 @@ def test_an_open_size(tmp_path):
 
 
 def test_a_size_that_would_be_ignored_is_refused(tmp_path):
-    result = torsobench("flops", convolution(tmp_path / "m.onnx"), "--size", "640")
+    result = torsobench("flops", convolution(tmp_path / "m.onnx"), "--size", "640x640")
     assert result.exit_code == 2
     assert "fixes the size" in result.stderr
 
