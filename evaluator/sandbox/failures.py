@@ -15,6 +15,9 @@ Category = Literal[
     "gave_up",
 ]
 
+TIME_LIMITS: tuple[Category, ...] = ("startup_time", "frame_time", "total_time")
+"""A busy machine can cause these too."""
+
 MESSAGES: dict[Category, str] = {
     "memory": "The model used more memory than it may.",
     "processes": "The model started more processes or threads than it may.",

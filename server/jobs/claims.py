@@ -5,7 +5,8 @@ from contextlib import contextmanager
 from datetime import timedelta
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, and_, case, func, or_, select
+from sqlalchemy import ColumnElement, and_, case, exists, func, or_, select
+from sqlalchemy.orm import aliased
 
 from server import clock
 from server.database import Db
@@ -46,7 +47,16 @@ def claim_next(db: Db, queues: Sequence[str], worker: str) -> Claim | None:
 
 
 def is_due() -> ColumnElement[bool]:
-    return and_(Job.state == "queued", or_(Job.not_before.is_(None), Job.not_before <= clock.now()))
+    is_time = or_(Job.not_before.is_(None), Job.not_before <= clock.now())
+    return and_(Job.state == "queued", is_time, or_(Job.queue == PREDICTIONS_QUEUE, ~_team_runs_a_model()))
+
+
+def _team_runs_a_model() -> ColumnElement[bool]:
+    """Side by side, a hidden run could signal through the machine's load to a practice run and its log."""
+    running, theirs, own = aliased(Job), aliased(Submission), aliased(Submission)
+    busy_teams = select(theirs.team_id).join(running, running.submission_id == theirs.id)
+    busy_teams = busy_teams.where(running.state == "running", running.queue != PREDICTIONS_QUEUE)
+    return exists().where(own.id == Job.submission_id, own.team_id.in_(busy_teams))
 
 
 def _is_in(queues: Sequence[str]) -> ColumnElement[bool]:
@@ -103,7 +113,9 @@ def report_fault(db: Db, claim: Claim, cause: str) -> None:
 def fail_past_limit(db: Db, claim: Claim, need: str) -> None:
     """Another try would end the same way, and hold up the queue once more."""
     with holding(db, claim) as job:
-        lifecycle.give_up(db, job, f"This submission needed {need}, which is past the server's limit.")
+        lifecycle.fail_past_limit(
+            db, job, f"This submission needed {need}, which is past the server's limit."
+        )
 
 
 def recover_expired(db: Db) -> None:

@@ -104,8 +104,19 @@ def give_up(db: Db, job: Job, message: str | None = None) -> None:
     _fail(db, job, "failed", OUR_FAULT, message, is_charged=False)
 
 
-def cancel(db: Db, submission: Submission) -> None:
-    submission.is_charged = False
+def fail_past_limit(db: Db, job: Job, message: str) -> None:
+    """A model chooses the size of its answers, so on hidden images this must be no free signal either."""
+    submission, run = job.submission, job.submission.run
+    has_passed_practice = run is not None and run.practice_log is not None
+    if not has_passed_practice or submission.phase.split.open_labels:
+        give_up(db, job, message)
+        return
+    message += " The model has seen hidden images, so it keeps its slot. The organizers can run it again."
+    _fail(db, job, "failed", OUR_FAULT, message, is_charged=True)
+
+
+def cancel(db: Db, submission: Submission, *, is_charged: bool = False) -> None:
+    submission.is_charged = is_charged
     _end(db, submission, "cancelled")
     advance_round(db, submission.phase)
 

@@ -10,7 +10,7 @@ from server.audit import services as audit
 from server.competition.models import Phase
 from server.database import Db
 from server.errors import Denied, NotFound
-from server.jobs.models import Job
+from server.jobs.models import UNFINISHED, Job
 from server.reasons import require_reason
 from server.submissions import lifecycle
 from server.submissions.models import OUR_FAULT, Evaluation, Part, Result, Submission
@@ -92,7 +92,22 @@ def _set_disqualified(db: Db, submission: Submission, reason: str, actor: str, *
         if reinstating and submission.status == "scored" and evaluation and evaluation.state == "failed":
             # The board switched without it.
             lifecycle.restart(db, evaluation)
+        _stop_or_resume_run(db, submission)
         lifecycle.advance_round(db, submission.phase)
+
+
+def _stop_or_resume_run(db: Db, submission: Submission) -> None:
+    """A model can hold a core for hours. Unlike one that its team cancels, it keeps its slot of the quota."""
+    run = submission.run
+    if run is None:
+        return
+    if submission.disqualified_for:
+        if run.state in UNFINISHED:
+            lifecycle.cancel(db, submission, is_charged=True)
+        return
+    was_stopped = submission.status == "cancelled" and submission.is_charged
+    if was_stopped and not submission.pruned_at and not submission.phase.revealed_at:
+        lifecycle.restart(db, run)
 
 
 def can_retry(job: Job) -> bool:

@@ -6,8 +6,10 @@ import pytest
 from server import clock
 from server.competition import rounds
 from server.competition.services import find_phase
+from server.jobs import claims
 from server.jobs.models import ALL_MODELS, Worker
 from server.runs.unserved import PATIENCE, fail_unservable
+from server.submissions import lifecycle, services
 from server.submissions.models import Run
 from tests.support.labels import predict
 from tests.support.onnx_models import patch_detector
@@ -119,3 +121,59 @@ def test_a_model_waits_a_while_for_an_engine_that_has_gone(cup, team, travel):
     travel(PATIENCE + timedelta(seconds=1))
     assert "sandbox" in chore()["error"]["message"]
     assert quota_left(team) == 5
+
+
+@pytest.fixture
+def db(cup, team):
+    with cup.site.db() as db:
+        yield db
+
+
+def send_model(team, name="model"):
+    return team.upload(patch_detector(metadata={"name": name}).SerializeToString(), name="m.onnx").json["id"]
+
+
+def claim_run(db):
+    return claims.claim_next(db, [ALL_MODELS], "a worker")
+
+
+def test_one_teams_models_never_run_side_by_side(cup, team, db):
+    first, second, rivals = send_model(team), send_model(team, "two"), send_model(cup.add_team("Rivals"))
+    running = claim_run(db)
+    assert [db.get(Run, one.job_id).submission_id for one in (running, claim_run(db))] == [first, rivals]
+    assert claim_run(db) is None
+    team.upload([])
+    assert claims.claim_next(db, ["predictions"], "a worker")
+
+    claims.fail_past_limit(db, running, "much")
+    assert db.get(Run, claim_run(db).job_id).submission_id == second
+
+
+@pytest.mark.parametrize(("practice_log", "left"), [(None, 5), ("", 4)])
+def test_passing_the_workers_limit_is_free_only_before_the_hidden_images(team, db, practice_log, left):
+    sent, claim = send_model(team), claim_run(db)
+    with claims.holding(db, claim) as run:
+        run.practice_log = practice_log
+    claims.fail_past_limit(db, claim, "more than 4,096 MB of memory")
+    assert (team.submission(sent)["error"]["code"], quota_left(team)) == ("server_fault", left)
+    assert services.can_retry(db.get(Run, claim.job_id))
+
+
+def test_disqualifying_takes_a_runs_lease_and_reinstating_runs_it_again(team, db):
+    sent, claim = send_model(team), claim_run(db)
+    submission = db.get(Run, claim.job_id).submission
+    services.disqualify(db, submission, "It mines coins.", "a test")
+    with pytest.raises(claims.LeaseLost):
+        claims.heartbeat(db, claim)
+    assert (team.submission(sent)["status"], quota_left(team), claim_run(db)) == ("cancelled", 4, None)
+
+    services.reinstate(db, submission, "It does not.", "a test")
+    assert (claim_run(db), quota_left(team)) == ((claim.job_id, 2), 4)
+
+
+@pytest.mark.parametrize(("category", "runs_again"), [("startup_time", True), ("crashed", False)])
+def test_only_a_model_rejected_for_time_runs_again_when_it_is_sent_again(team, db, category, runs_again):
+    sent = send_model(team)
+    with claims.holding(db, claim_run(db)) as run:
+        lifecycle.reject(db, run, category, "In the practice run")
+    assert (send_model(team) != sent) == runs_again
