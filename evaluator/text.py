@@ -2,6 +2,8 @@
 
 import difflib
 import json
+import re
+import unicodedata
 from collections.abc import Iterable
 
 from evaluator.errors import Refused
@@ -32,6 +34,11 @@ def printable(text: str, limit: int = 200) -> str:
     if not shown.isprintable():
         shown = "".join(letter if letter.isprintable() else "?" for letter in shown)
     return shown + "…" * (len(text) > limit)
+
+
+def folded_class(name: str) -> str:
+    """Class names are the same in any letter case, and with a space, `-` or `_`."""
+    return re.sub(r"[\s_-]", "", unicodedata.normalize("NFKC", name)).casefold() or name.strip()
 
 
 def did_you_mean(word: str, choices: Iterable[str]) -> str:

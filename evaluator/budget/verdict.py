@@ -72,11 +72,6 @@ class Budget(msgspec.Struct, frozen=True, kw_only=True):
         """Whether it satisfies a budget. A borderline entry does, and is flagged."""
         return self.verdict in ("pass", "borderline")
 
-    @property
-    def flagged(self) -> bool:
-        """Whether an entry that stands deserves the organizers' attention."""
-        return self.stands and (self.verdict == "borderline" or self.flops_over)
-
     def coarse(self) -> Self:
         """What teams and the board get: a model could spell out hidden data in further digits."""
         times = ["median_ms", "p95_ms", "cpu_ms", "slowdown"]

@@ -1,7 +1,6 @@
 """Which class a team means by a name or a number."""
 
 import re
-import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -12,7 +11,7 @@ from evaluator.errors import Refused
 from evaluator.predictions.references import Reference, as_number
 from evaluator.splits.split import ObjectClass
 from evaluator.splits.torso_classes import OTHER_NAMES, SIMULATION_CLASSES, UNSCORED_TYPES
-from evaluator.text import did_you_mean, printable, quoted
+from evaluator.text import did_you_mean, folded_class, printable, quoted
 
 LEFT_OUT = -1
 """The row of a class that is not scored."""
@@ -56,7 +55,7 @@ def parse_class_option(text: str | None, classes: Sequence[ObjectClass]) -> Clas
         listed = ClassList(names, "--classes", explicit=True)
     known = _rows_by_name(classes)
     for name in listed.names.values():
-        if _folded(name) not in known:
+        if folded_class(name) not in known:
             raise Refused(f"{_OPTION}: {_no_such_class(name, classes)} Write - for a class to leave out.")
     return listed
 
@@ -74,7 +73,7 @@ def find_classes(
     Without a list, numbers are the classes' ids, or with `from_zero` their positions.
     """
     known = _rows_by_name(classes)
-    keys = [ref if isinstance(ref, int) or _folded(ref) in known else _key(ref) for ref in references]
+    keys = [ref if isinstance(ref, int) or folded_class(ref) in known else _key(ref) for ref in references]
     numbering: dict[Reference, str] = {
         row if from_zero else entry.id: entry.name for row, entry in enumerate(classes)
     }
@@ -84,15 +83,15 @@ def find_classes(
         numbering |= listed.names if listed else {}
         listed = None
     _check_numbers({key for key in keys if isinstance(key, int)}, numbering, listed, from_zero, file_name)
-    names = [numbering.get(key if isinstance(key, int) else _folded(key), str(key)) for key in keys]
+    names = [numbering.get(key if isinstance(key, int) else folded_class(key), str(key)) for key in keys]
     for reference, name in zip(references, names, strict=True):
-        if _folded(name) not in known:
-            shown = reference if isinstance(reference, str) and _folded(reference) == name else name
+        if folded_class(name) not in known:
+            shown = reference if isinstance(reference, str) and folded_class(reference) == name else name
             raise Refused(
                 f"{file_name}: {_no_such_class(shown, classes)} Rename it, or translate it with {_OPTION}, "
                 "as in post=goalpost,person=- (the - leaves a class out)."
             )
-    rows = [known[_folded(name)] for name in names]
+    rows = [known[folded_class(name)] for name in names]
     left_out = [
         quoted(reference if name == _LEAVE_OUT else name)
         for reference, name, row in zip(references, names, rows, strict=True)
@@ -103,11 +102,11 @@ def find_classes(
 
 
 def is_never_scored(name: Reference) -> bool:
-    return isinstance(name, str) and _folded(name) in _NEVER_SCORED
+    return isinstance(name, str) and folded_class(name) in _NEVER_SCORED
 
 
 def names_a_class(text: str, classes: Sequence[ObjectClass]) -> bool:
-    return bool(_folded(text)) and _folded(text) in _rows_by_name(classes)
+    return bool(folded_class(text)) and folded_class(text) in _rows_by_name(classes)
 
 
 def _check_numbers(
@@ -146,22 +145,18 @@ def _written(names: list[str], first: int) -> str:
 
 def _rows_by_name(classes: Sequence[ObjectClass]) -> dict[str, int]:
     unscored = (*UNSCORED_TYPES, *(entry.name for entry in SIMULATION_CLASSES))
-    rows = dict.fromkeys(map(_folded, (*unscored, _LEAVE_OUT)), LEFT_OUT)
-    own = {_folded(entry.name): row for row, entry in enumerate(classes)}
-    others = {_folded(other): own.get(name, LEFT_OUT) for other, name in OTHER_NAMES.items()}
+    rows = dict.fromkeys(map(folded_class, (*unscored, _LEAVE_OUT)), LEFT_OUT)
+    own = {folded_class(entry.name): row for row, entry in enumerate(classes)}
+    others = {folded_class(other): own.get(name, LEFT_OUT) for other, name in OTHER_NAMES.items()}
     return rows | others | own
 
 
-def _folded(name: str) -> str:
-    return re.sub(r"[\s_-]", "", unicodedata.normalize("NFKC", name)).casefold() or name.strip()
-
-
-_NEVER_SCORED = frozenset(map(_folded, UNSCORED_TYPES))
+_NEVER_SCORED = frozenset(map(folded_class, UNSCORED_TYPES))
 
 
 def _key(text: str) -> Reference:
     number = as_number(text)
-    return _folded(text) if number is None else number
+    return folded_class(text) if number is None else number
 
 
 def _no_such_class(name: str, classes: Sequence[ObjectClass]) -> str:

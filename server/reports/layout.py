@@ -230,7 +230,7 @@ def _terms(terms: Terms) -> Iterator[tuple[str, str]]:
     yield "Deadline", utc(terms.closes, seconds=True) if terms.closes else ""
     yield "Thresholds", ", ".join(thresholds)
     if limits := terms.limits:
-        costs = [format_flops(limits.flops), *([spelling.milliseconds(limits.ms)] if limits.ms else [])]
+        costs = [format_flops(limits.flops), *([spelling.exact_milliseconds(limits.ms)] if limits.ms else [])]
         machine = f"{counted(limits.cores, 'core')} with {limits.memory_mb:,} MB"
         yield "Budget", f"{terms.profile}: {phrases.listed(costs)} per frame, on {machine}"
     yield "Ranked by", phrases.figure(terms, None)

@@ -90,5 +90,6 @@ def ruling(ruled: RulingOut) -> Cell:
         return Cell(f"Withdraws ruling {ruled.withdraws}")
     text = ruled.kind.capitalize()
     if ruled.robot_ms is not None:
-        text = f"{spelling.milliseconds(ruled.robot_ms)} on a real robot, for submission {ruled.submission}"
+        time = spelling.exact_milliseconds(ruled.robot_ms)
+        text = f"{time} on a real robot, for submission {ruled.submission}"
     return Cell(text, marks=(f"withdrawn by ruling {ruled.withdrawn_by}",) if ruled.withdrawn_by else ())

@@ -82,10 +82,10 @@ def _times(check: Check) -> tuple[str, str]:
         shown = float(f"{value:.{digits}g}")
         if all((shown > limit, shown < limit) == (value > limit, value < limit) for limit in limits):
             break
-    return milliseconds(check.limit), milliseconds(shown)
+    return exact_milliseconds(check.limit), exact_milliseconds(shown)
 
 
-def milliseconds(value: float) -> str:
+def exact_milliseconds(value: float) -> str:
     """With every digit."""
     return f"{value:,}".removesuffix(".0") + " ms"
 

@@ -14,6 +14,7 @@ from evaluator.predictions.limits import MAX_UNPACKED_BYTES, MEGABYTE
 from evaluator.sandbox.failures import TIME_LIMITS
 from evaluator.sandbox.kinds import KIND_NAMES, Kind, kind_of, name_kinds
 from evaluator.sandbox.limits import ARCHIVE_BYTES
+from evaluator.sandbox.onnx_runner.package import MAX_NETWORK_BYTES
 from evaluator.text import printable
 from server.accounts.models import Team
 from server.competition import schedule
@@ -26,7 +27,7 @@ from server.submissions.models import OUR_FAULT, Submission
 
 MAX_BYTES: dict[Kind, int] = {
     "predictions": MAX_UNPACKED_BYTES,
-    "onnx": 1024 * MEGABYTE,
+    "onnx": MAX_NETWORK_BYTES,
     "container": ARCHIVE_BYTES,
 }
 MAX_CLASSES_LENGTH = 2000

@@ -2,7 +2,6 @@
 
 import io
 import json
-import zipfile
 
 import cv2
 import numpy as np
@@ -10,6 +9,7 @@ from PIL import Image
 from pycocotools import mask as coco
 
 from tests.support.onnx_models import model_from_text
+from tests.support.prediction_files import zipped
 
 REAL_VALUES = np.array([0, 127, 255], np.uint8)
 SIMULATION_COLOURS = np.array([(0, 0, 0), (204, 204, 204), (0, 255, 0)], np.uint8)
@@ -39,11 +39,7 @@ def png_of(pixels, **options):
 
 def zip_of(files):
     """By name, an array or a file's bytes."""
-    file = io.BytesIO()
-    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in files.items():
-            archive.writestr(name, content if isinstance(content, bytes) else png_of(content))
-    return file.getvalue()
+    return zipped({name: one if isinstance(one, bytes) else png_of(one) for name, one in files.items()})
 
 
 def rle_of(plane):

@@ -15,7 +15,8 @@ HANG_UP = None
 
 
 def answer(status, error=None, **fields):
-    return 200, {"id": 7, "url": "/submissions/7", "status": status, "error": error, "scores": {}, **fields}
+    submission = {"id": 7, "url": "/submissions/7", "status": status, "error": error, "delay": None}
+    return 200, {**submission, "scores": {}, **fields}
 
 
 @pytest.fixture

@@ -1,11 +1,10 @@
 """From a model's class numbers to the split's."""
 
 import json
-import re
 from collections.abc import Sequence
 
 from evaluator.errors import Refused
-from evaluator.text import did_you_mean, quoted
+from evaluator.text import did_you_mean, folded_class, quoted
 
 LEFT_OUT = -1
 
@@ -16,10 +15,10 @@ def classes_line(split_classes: Sequence[str]) -> str:
 
 def split_positions(model_classes: Sequence[str], split_classes: Sequence[str]) -> list[int]:
     """An unknown name is left out only where it cannot be a misspelling of one that the model lacks."""
-    known = {_folded(name): position for position, name in enumerate(split_classes)}
-    positions = [known.get(_folded(name), LEFT_OUT) for name in model_classes]
+    known = {folded_class(name): position for position, name in enumerate(split_classes)}
+    positions = [known.get(folded_class(name), LEFT_OUT) for name in model_classes]
     lacking = [name for position, name in enumerate(split_classes) if position not in positions]
-    unknown = [name for name in model_classes if name.strip() and _folded(name) not in known]
+    unknown = [name for name in model_classes if name.strip() and folded_class(name) not in known]
     if unknown and lacking:
         # In the model's own order, so that a team that copies the line gets no class mixed up.
         own = [split_classes[position] if position != LEFT_OUT else "" for position in positions]
@@ -32,7 +31,3 @@ def split_positions(model_classes: Sequence[str], split_classes: Sequence[str]) 
     if len(lacking) == len(split_classes):
         raise Refused(f"model.toml: `classes` names no class. Write:\n    {classes_line(split_classes)}")
     return positions
-
-
-def _folded(name: str) -> str:
-    return re.sub(r"[\s_-]", "", name.casefold())

@@ -12,7 +12,7 @@ from evaluator.errors import Refused
 from evaluator.sandbox.onnx_runner.protobuf import field
 from evaluator.text import printable, quoted
 
-MAX_BYTES = 1 << 30
+MAX_NETWORK_BYTES = 1 << 30
 MAX_FILES = 1000
 _SETTINGS_NAMES = ("model.toml", "model.toml.txt")
 _METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
@@ -117,5 +117,7 @@ def _only(names: Iterable[str], what: str) -> str | None:
 
 
 def _check_size(size: int) -> None:
-    if size > MAX_BYTES:
-        raise Refused(f"The network takes {size >> 20:,} MB unpacked. The limit is {MAX_BYTES >> 20:,} MB.")
+    if size > MAX_NETWORK_BYTES:
+        raise Refused(
+            f"The network takes {size >> 20:,} MB unpacked. The limit is {MAX_NETWORK_BYTES >> 20:,} MB."
+        )

@@ -22,7 +22,7 @@ def measured(p95_ms=0.5, **facts):
 def test_the_estimate_decides(p95_ms, verdict):
     budget = judge_budget(measured(p95_ms), ROBOT, onnx_only=False)
     assert (budget.verdict, budget.slowdown, budget.robot_ms) == (verdict, 32, p95_ms * 32)
-    assert (budget.stands, budget.flagged) == (verdict != "fail", verdict == "borderline")
+    assert budget.stands == (verdict != "fail")
 
 
 def test_work_between_frames_counts():
@@ -40,7 +40,7 @@ def test_too_many_flops_fail_only_where_all_entries_are_counted():
     heavy = measured(flops=100_000_001)
     assert judge_budget(heavy, ROBOT, onnx_only=True, robot_ms=1).verdict == "fail"
     mixed = judge_budget(heavy, ROBOT, onnx_only=False)
-    assert (mixed.verdict, mixed.flops_over, mixed.flagged) == ("pass", True, True)
+    assert (mixed.verdict, mixed.flops_over, mixed.stands) == ("pass", True, True)
     assert judge_budget(measured(flops=100_000_000), ROBOT, onnx_only=True).verdict == "pass"
 
 

@@ -7,6 +7,7 @@ import pytest
 from evaluator.errors import Refused
 from evaluator.sandbox.frame_protocol import Setup
 from evaluator.sandbox.onnx_runner.network import Network
+from tests.support import prediction_files
 from tests.support.onnx_models import model_from_text, save
 
 SETUP = Setup("detection", ["ball"], [], None, 1)
@@ -23,9 +24,7 @@ def echo(tmp_path):
 
 
 def zipped(path, files, method=zipfile.ZIP_DEFLATED):
-    with zipfile.ZipFile(path, "w", method) as archive:
-        for name, content in files.items():
-            archive.writestr(name, content)
+    path.write_bytes(prediction_files.zipped(files, method))
     return path
 
 
@@ -115,7 +114,7 @@ def test_a_folder(tmp_path):
     ],
 )
 def test_faulty_zips(tmp_path, monkeypatch, files, cause):
-    monkeypatch.setattr("evaluator.sandbox.onnx_runner.package.MAX_BYTES", 1 << 20)
+    monkeypatch.setattr("evaluator.sandbox.onnx_runner.package.MAX_NETWORK_BYTES", 1 << 20)
     with pytest.raises(Refused, match=cause):
         Network(zipped(tmp_path / "m", files), SETUP)
 
