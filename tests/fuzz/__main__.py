@@ -6,17 +6,23 @@ from pathlib import Path
 
 import atheris
 
-with atheris.instrument_imports(include=["evaluator", "reference_models"]):
-    from tests.fuzz.targets import TARGETS
-
-if len(sys.argv) < 2 or sys.argv[1] not in TARGETS:
-    sys.exit(f"Name a target: {', '.join(TARGETS)}.")
+ROOT = Path(__file__).parents[2]
+# numba cannot compile an instrumented function.
+COMPILED = [
+    ".".join(path.relative_to(ROOT).with_suffix("").parts)
+    for path in ROOT.glob("evaluator/**/*.py")
+    if "@kernel" in path.read_text()
+]
 
 with tempfile.TemporaryDirectory(prefix="fuzz-") as name:
-    with atheris.instrument_imports(include=["evaluator", "reference_models"]):
+    corpus = Path(name) / "corpus"
+    corpus.mkdir()
+    with atheris.instrument_imports(include=["evaluator", "reference_models"], exclude=COMPILED):
+        from tests.fuzz.targets import TARGETS
+
+        if len(sys.argv) < 2 or sys.argv[1] not in TARGETS:
+            sys.exit(f"Name a target: {', '.join(TARGETS)}.")
         target = TARGETS[sys.argv[1]](Path(name))
-        corpus = Path(name) / "corpus"
-        corpus.mkdir()
         for number, seed in enumerate(target.seeds):
             target.attempt(seed)
             (corpus / str(number)).write_bytes(seed)
