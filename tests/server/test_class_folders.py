@@ -2,6 +2,7 @@
 
 import io
 import json
+import shutil
 import zipfile
 
 import numpy as np
@@ -196,3 +197,14 @@ def test_a_container_reaches_the_board(cup, sandbox, misbehaving_image, track, f
     assert submission["status"] == "scored", submission
     assert submission["scores"]["public"]["classes"][first]["recall"] == 1
     assert given in submission["practice_log"] and "secret" not in submission["practice_log"]
+
+
+def test_adding_the_other_task_with_the_same_negatives_keeps_the_scores(cup):
+    folders, rules = write_gestures(cup.folder / "folders", count=12), RULES + CHOICE["gesture"] + BY_FILE
+    cup.apply(rules)
+    team = cup.add_team()
+    sent = team.submit(right_answers(download(team)))
+    shutil.copytree(folders / "none_kick", folders / "none_ready")
+    cup.apply(rules)
+    cup.work()
+    assert team.submission(sent["id"])["scores"]["public"]["summary"]["f1"] == 1

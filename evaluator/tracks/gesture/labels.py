@@ -53,8 +53,8 @@ def read_gestures(root: Path, task: str, track: str) -> LocatedSplit:
             metadata = {"distance": _band(distance), "recording": log}
             samples.append(Sample(path, class_row, _size(root / path), metadata))
             distances.append(distance)
-    # Among both tasks, so that one name never stands for two images of a folder.
-    names = lasting_names(root, [path for paths in files.values() for path in paths], ".png")
+    # Within this task alone: adding the other one must not rename images that teams have answered.
+    names = lasting_names(root, [sample.path for sample in samples], ".png")
     classes = [ObjectClass(row, name) for row, name in enumerate(classes_of(task))]
     inputs = {"distance": np.array(distances, np.int32)}
     return _Gestures(folder_split(track, classes, samples, names=names, inputs=inputs, labels={}), root)
