@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 @click.option(
     "--track",
     type=click.Choice(track_names(), case_sensitive=False),
-    help="Whose labels to count.  [default: detection's, and the masks where there are any]",
+    help="Whose labels to count.  [default: those of class folders, or detection's and any masks]",
 )
 @task_option
 @click.option(
@@ -35,8 +35,10 @@ def stats(split: Path, track: str | None, task: str | None, heatmaps: Path | Non
     """Count the labels of SPLIT, and show where in the image they lie."""
     import numpy as np
 
+    from curation.checking.class_folders import track_of_folders
     from evaluator.splits.statistics import statistics_of
 
+    track = track or track_of_folders(split)
     located = _read(split, track or DEFAULT_TRACK, task)
     everything = np.ones(len(located.split.images), bool)
     statistics = statistics_of(get_track(located.split.track), located.split, everything)

@@ -10,9 +10,9 @@ import msgspec
 from curation.checking.findings import Finding
 from curation.torso_file import TYPES, unscored_points
 from evaluator.errors import Refused
-from evaluator.splits.coco import CocoLabels, coco_labels
+from evaluator.splits.coco import coco_labels
 from evaluator.splits.image_entries import ImageEntry
-from evaluator.splits.keypoint_labels import keypoint_split
+from evaluator.splits.keypoint_labels import KeypointLabels, keypoint_split
 from evaluator.splits.label_files import as_record
 from evaluator.splits.torso import Annotation, ImageRecord, is_unlabelled, label_of
 from evaluator.splits.torso_classes import REALITY_CLASSES, SIMULATION_CLASSES, UNSCORED_TYPES
@@ -126,7 +126,8 @@ def _note_absences(reading: Reading, mentions: dict[str, list[Annotation]]) -> N
 def read_coco(document: dict[str, Any]) -> Reading:
     """Only faults of the categories, or of the file's outline, are refused."""
     bare = document | {"images": [{"id": 0, "width": 1, "height": 1}], "annotations": []}
-    classes = _scored(bare).classes
+    classes = coco_labels(bare).classes
+    _lacks_keypoints(bare)
     reading = Reading(classes=[known.name for known in classes])
     by_image = defaultdict(list)
     for position, annotation in enumerate(as_record(document.get("annotations"), list[Any], "`annotations`")):
@@ -153,12 +154,11 @@ def read_coco(document: dict[str, Any]) -> Reading:
     return reading
 
 
-def _scored(document: dict[str, Any]) -> CocoLabels:
-    """Where a category has keypoints, the pose track must take the document too."""
-    labels = coco_labels(document)
-    if any(category.get("keypoints") for category in document["categories"]):
-        keypoint_split(document, "pose")
-    return labels
+def _lacks_keypoints(document: dict[str, Any]) -> bool:
+    """Whether the pose track skips a label of the document. Refuses what that track would."""
+    if not any(category.get("keypoints") for category in document["categories"]):
+        return False
+    return bool(KeypointLabels(**keypoint_split(document, "pose").labels).ignored.any())
 
 
 def _read_coco_annotations(
@@ -166,13 +166,15 @@ def _read_coco_annotations(
 ) -> None:
     for position, annotation in annotations:
         place = f"annotations[{position}]"
+        single = alone | {"annotations": [annotation]}
         try:
-            _, classes, [label] = _scored(alone | {"annotations": [annotation]})
+            _, classes, [label] = coco_labels(single)
+            is_skipped = _lacks_keypoints(single)
         except Refused as refusal:
             cause = Refused(str(refusal).replace("annotations[0]", place))
             reading.findings.append(Finding.of("refused", name, cause))
             continue
-        if label.crowd:
-            reading.unscored["crowd"] += 1
+        if label.crowd or is_skipped:
+            reading.unscored["crowd" if label.crowd else "without keypoints"] += 1
         else:
             reading.labels[name].append(Placed(place, classes[label.class_row].name, label.outline))

@@ -177,6 +177,7 @@ def test_gesture_folders(tmp_path):
 def test_clip_folders(tmp_path):
     root = write_clips(tmp_path)
     assert kinds(root) == []
+    assert json.loads(split("stats", root, "--json"))["labels"] == 8
 
     shutil.copy(root / "falling/secret-falling-0.json", root / "standing/copy.json")
     for folder in ("falling", "standing"):
@@ -193,6 +194,7 @@ def test_clip_folders(tmp_path):
 
 def test_keypoints_that_the_pose_track_refuses(tmp_path):
     labels = [skeleton(image, [(10, 20)] * 6, box=(5, 5, 50, 80)) for image in (1, 2, 3)]
+    labels.append(skeleton(1, [(0, 0)] * 6, flags=0))
     labels[1]["keypoints"].pop()
     labels[2]["keypoints"][2] = 7
     (tmp_path / "annotations.json").write_text(json.dumps(document(labels, images=3)))
@@ -201,3 +203,4 @@ def test_keypoints_that_the_pose_track_refuses(tmp_path):
 
     assert (short["image"], odd["image"]) == ("frame2.png", "frame3.png")
     assert "annotations[1] has 17 values" in short["cause"] and "annotations[2]" in odd["cause"]
+    assert "without keypoints (1).\n3 images, 1 label," in split("check", tmp_path, exit_code=1)
