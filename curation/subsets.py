@@ -6,7 +6,8 @@ from pathlib import Path
 
 from curation.proposed_masks import read_proposals, write_proposals
 from curation.saving import place_in
-from curation.torso_file import FILE_NAME, TorsoFile, as_yaml
+from curation.torso_file import FILE_NAME, TorsoFile
+from curation.yaml_writing import as_yaml
 from evaluator.errors import Refused
 from evaluator.predictions.image_names import IMAGE_SUFFIXES
 from evaluator.predictions.unpacking import folder_files

@@ -1,15 +1,15 @@
 """An annotations.yaml as plain data, so that it can be changed and keep all that the scorer ignores."""
 
 import itertools
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import msgspec
-import yaml
 
 from curation.saving import new_file, replace_file
+from curation.yaml_writing import as_yaml
 from evaluator.errors import Refused
 from evaluator.splits.label_files import as_record, labels_bytes, parse_labels
 from evaluator.splits.split import LocatedSplit, Split
@@ -95,25 +95,6 @@ class TorsoFile:
         kept.chmod(self.path.stat().st_mode)
         replace_file(self.path.resolve(), data)
         return kept
-
-
-class _WithoutAliases(yaml.CSafeDumper):
-    """So that any image's entry can be changed or taken out by itself."""
-
-    def ignore_aliases(self, data: Any) -> bool:
-        return True
-
-
-def as_yaml(document: Mapping[str, Any]) -> bytes:
-    data: bytes = yaml.dump(
-        document,
-        Dumper=_WithoutAliases,
-        encoding="utf-8",
-        allow_unicode=True,
-        sort_keys=False,
-        default_flow_style=None,
-    )
-    return data
 
 
 def annotations_of(name: str, entry: Entry) -> list[tuple[Annotation, Entry]]:

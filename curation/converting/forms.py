@@ -11,7 +11,8 @@ from curation.converting.from_cvat import from_cvat
 from curation.converting.to_cvat import label_list, to_cvat
 from curation.converting.yolo import write_yolo
 from curation.saving import new_file, new_folder, place_in
-from curation.torso_file import TorsoFile, as_yaml
+from curation.torso_file import TorsoFile
+from curation.yaml_writing import as_yaml
 from evaluator.errors import Refused
 from evaluator.splits.label_files import labels_bytes, parse_labels
 from evaluator.splits.torso import is_unlabelled

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from curation.saving import place_in
-from curation.torso_file import as_yaml
+from curation.yaml_writing import as_yaml
 from evaluator.errors import Refused
 from evaluator.splits.object_labels import ObjectLabels
 from evaluator.splits.selection import sampling_units

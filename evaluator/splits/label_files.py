@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
+from evaluator.collector import collector_paused
 from evaluator.errors import Refused
 from evaluator.splits.cache import cached_split
 from evaluator.splits.split import LocatedSplit, Split
@@ -22,6 +23,7 @@ def read_labels(path: Path, reader: str, build: Callable[[Any], Split]) -> Locat
     """`build` makes a split of the file's JSON or YAML. Its refusals gain the file's name here."""
     file, data = labels_bytes(path)
 
+    @collector_paused()
     def parse() -> Split:
         document = parse_labels(data, str(file))
         try:
@@ -77,6 +79,7 @@ def _labels_file_in(folder: Path) -> Path:
     return files[0]
 
 
+@collector_paused()
 def parse_labels(data: bytes, name: str) -> Any:
     if name.lower().endswith((".pkl", ".pickle")):
         raise Refused(f"{name} is a pickle, which could run code and is never loaded. Give annotations.yaml.")
