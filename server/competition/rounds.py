@@ -33,11 +33,5 @@ def start_round(db: Db, phase: Phase, version: SplitVersion, basis: Basis) -> No
     on_their_way = select(Evaluation.submission_id).where(
         Evaluation.round_id == shown.id, Evaluation.state.in_(UNFINISHED)
     )
-    jobs = [
-        lifecycle.evaluation_of(submission_id, round_, is_rescore=True)
-        for submission_id in sorted({*db.scalars(entries), *db.scalars(on_their_way)})
-    ]
-    db.add_all(jobs)
-    if jobs:
-        lifecycle.enqueue(db, jobs[0])
+    lifecycle.enqueue_rescores(db, sorted({*db.scalars(entries), *db.scalars(on_their_way)}), round_)
     lifecycle.advance_round(db, phase)

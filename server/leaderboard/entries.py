@@ -81,6 +81,15 @@ def fits(phase: Phase, entry: Candidate) -> bool:
     return budget_in(phase, entry.measurement, entry.robot_ms).stands
 
 
+def all_final_entries(db: Db, phase: Phase) -> dict[int, Candidate]:
+    return final_entries(db, phase, candidates(db, phase, only_contenders=not budget_picks_finals(phase)))
+
+
+def budget_picks_finals(phase: Phase) -> bool:
+    """Then a team's final entry may be any of its entries, and not only a contender."""
+    return phase.profile is not None and not phase.revealed_at
+
+
 def final_entries(db: Db, phase: Phase, entries: list[Candidate]) -> dict[int, Candidate]:
     """By team: its own choice, or else its best public entry that fits the budget.
 

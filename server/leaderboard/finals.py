@@ -47,15 +47,13 @@ def reveal(db: Db, phase: Phase, actor: str) -> None:
     with db.writing():
         if obstacle := obstacle_to_reveal(db, phase):
             raise Denied(409, "cannot_reveal", obstacle)
-        finals = entries.final_entries(db, phase, entries.candidates(db, phase))
+        finals = entries.all_final_entries(db, phase)
+        choices = {row.team_id: row for row in db.scalars(select(FinalEntry).filter_by(phase_id=phase.id))}
         for team_id, entry in finals.items():
-            recorded = db.get(FinalEntry, (phase.id, team_id))
-            if recorded is None or recorded.submission_id != entry.submission_id:
-                db.merge(
-                    FinalEntry(
-                        phase_id=phase.id, team_id=team_id, submission_id=entry.submission_id, is_chosen=False
-                    )
-                )
+            record = choices.get(team_id) or FinalEntry(phase_id=phase.id, team_id=team_id)
+            if record.submission_id != entry.submission_id:
+                record.submission_id, record.is_chosen = entry.submission_id, False
+                db.add(record)
         phase.revealed_at = clock.now()
         phase.touch()
         frozen = sorted(entry.submission_id for entry in finals.values())

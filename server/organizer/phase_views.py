@@ -1,6 +1,7 @@
 from datetime import datetime
 
 from flask import Blueprint, flash, redirect, render_template, request, url_for
+from sqlalchemy import select
 from werkzeug import Response
 
 from server import clock
@@ -47,8 +48,8 @@ def _zones(phase: Phase) -> list[tuple[str, str]]:
 
 
 def _final_entries(phase: Phase) -> list[Submission]:
-    standing = entries.final_entries(db(), phase, entries.candidates(db(), phase)).values()
-    submissions = (db().get_one(Submission, entry.submission_id) for entry in standing)
+    ids = [entry.submission_id for entry in entries.all_final_entries(db(), phase).values()]
+    submissions = db().scalars(select(Submission).where(Submission.id.in_(ids)))
     return sorted(submissions, key=lambda submission: submission.entrant.casefold())
 
 

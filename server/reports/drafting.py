@@ -42,7 +42,7 @@ def _draft(db: Db, phase: Phase, teams: Sequence[Team]) -> Report:
     assert competition, "a phase belongs to a competition"
     part: Part = "private" if phase.has_private_part else "public"
     terms, ruled = _terms(phase), rulings.rulings_of(db, phase)
-    finals = entries.final_entries(db, phase, entries.candidates(db, phase))
+    finals = entries.all_final_entries(db, phase)
     submissions = _submissions(db, finals.values())
     ranked = board.in_order(board.load_standings(db, phase, part, finals.values()), terms.rank_by)
     standings = {standing.team_id: standing for standing in ranked}

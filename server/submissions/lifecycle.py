@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from sqlalchemy import and_, delete, exists, or_, select
+from sqlalchemy import and_, delete, exists, insert, or_, select
 
 from server import clock
 from server.competition.models import Phase, Round
@@ -29,19 +29,26 @@ def queue_evaluations(db: Db, submission: Submission) -> None:
         if earlier := submission.evaluation_in(round_):
             _reset(db, earlier)
         else:
-            enqueue(db, evaluation_of(submission.id, round_, is_rescore=False))
-
-
-def evaluation_of(submission_id: int, round_: Round, *, is_rescore: bool) -> Evaluation:
-    return Evaluation(
-        submission_id=submission_id, round=round_, queue=PREDICTIONS_QUEUE, is_rescore=is_rescore
-    )
+            enqueue(db, Evaluation(submission_id=submission.id, round=round_, queue=PREDICTIONS_QUEUE))
 
 
 def enqueue(db: Db, job: Job) -> None:
     db.add(job)
     db.flush()
     db.after_commit(partial(doorbell.ring_for_job, db.site, job.queue, job.id))
+
+
+def enqueue_rescores(db: Db, submission_ids: list[int], round_: Round) -> None:
+    """In bulk: on SQLite the ORM takes a statement for each job, while uploads wait for the writer's lock."""
+    if not submission_ids:
+        return
+    db.flush()
+    jobs, evaluations = (Job.metadata.tables[record.__tablename__] for record in (Job, Evaluation))
+    common = {"kind": "evaluation", "queue": PREDICTIONS_QUEUE, "is_rescore": True}
+    rows = [common | {"submission_id": submission_id} for submission_id in submission_ids]
+    job_ids = db.scalars(insert(jobs).returning(jobs.c.id), rows).all()
+    db.execute(insert(evaluations), [{"id": job_id, "round_id": round_.id} for job_id in job_ids])
+    enqueue(db, db.get_one(Evaluation, min(job_ids)))
 
 
 def job_started(job: Job) -> None:
