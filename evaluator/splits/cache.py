@@ -3,12 +3,12 @@
 import contextlib
 import hashlib
 import os
-import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
 import platformdirs
 
+from evaluator.private_file import private_file
 from evaluator.splits.split import Split
 from evaluator.splits.storage import pack, unpack
 
@@ -37,11 +37,5 @@ def _sealed(packed: bytes) -> bytes:
 
 def _write_whole(path: Path, data: bytes) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    # The file is readable by its owner alone, which matters for hidden labels.
-    descriptor, name = tempfile.mkstemp(dir=path.parent)
-    try:
-        with os.fdopen(descriptor, "wb") as file:
-            file.write(data)
-        Path(name).replace(path)
-    finally:
-        Path(name).unlink(missing_ok=True)
+    with private_file(path) as file:
+        file.write(data)

@@ -1,9 +1,7 @@
 """A backup is one zip: the stored files, and the records of either database as a SQLite file."""
 
-import os
 import re
 import shutil
-import tempfile
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -15,6 +13,7 @@ from sqlalchemy import Connection, exists, func, select
 from sqlalchemy.exc import DBAPIError
 
 from evaluator.errors import Refused
+from evaluator.private_file import private_file
 from server import migrations
 from server.competition.services import current_competition
 from server.database import DATABASE_FILE, connect, describe_failure
@@ -131,17 +130,9 @@ def _sqlite_in(folder: Path) -> Iterator[Connection]:
 
 @contextmanager
 def _appearing_whole(target: Path) -> Iterator[zipfile.ZipFile]:
-    descriptor, name = tempfile.mkstemp(dir=target.parent, prefix=f"{target.name}.", suffix=".partial")
-    try:
-        with os.fdopen(descriptor, "wb") as file:
-            with zipfile.ZipFile(file, "w", strict_timestamps=False) as archive:
-                yield archive
-            file.flush()
-            os.fsync(descriptor)
-        Path(name).rename(target)
-        sync_folder(target.parent)
-    finally:
-        Path(name).unlink(missing_ok=True)
+    with private_file(target) as file, zipfile.ZipFile(file, "w", strict_timestamps=False) as archive:
+        yield archive
+    sync_folder(target.parent)
 
 
 @contextmanager

@@ -65,6 +65,13 @@ def test_html_is_written_beside_the_json_and_never_over_an_input(arguments, tmp_
     assert torsobench_json(*arguments) == card
 
 
+def test_html_spares_the_labels_of_a_split_given_as_a_folder(arguments, tmp_path):
+    before = (tmp_path / "labels.json").read_bytes()
+    result = torsobench(*arguments[:3], tmp_path, "--html", tmp_path / "labels.json")
+    assert result.exit_code == 2 and "would overwrite" in result.stderr
+    assert (tmp_path / "labels.json").read_bytes() == before
+
+
 def test_printing_a_scorecard_needs_no_numba():
     program = (
         "import sys, torsobench.scorecard_table, evaluator.resampling, evaluator.tracks.detection;"
