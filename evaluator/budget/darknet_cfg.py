@@ -1,5 +1,6 @@
 """Reads a darknet .cfg. What would change the computation and is not understood is refused by name."""
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -23,6 +24,7 @@ from evaluator.errors import Refused
 from evaluator.text import decode_text, did_you_mean, quoted
 
 MAX_CFG_BYTES = 1_000_000
+_MOST_LAYER_VALUES = 2**31
 
 # Darknet options that we don't implement, each with the value at which it does nothing.
 _UNSUPPORTED = {
@@ -85,6 +87,11 @@ class _Stack:
         layer = _READERS[section.kind](section, self)
         if min(layer.shape) < 1:
             raise section.refusal("nothing is left of the image here. Raise `width` and `height` in [net].")
+        if math.prod(layer.shape) > _MOST_LAYER_VALUES:
+            raise section.refusal(
+                f"this layer would give over {_MOST_LAYER_VALUES:,} values. "
+                "Check its numbers, and `width` and `height` in [net]."
+            )
         self.layers.append(layer)
 
     def previous(self, section: Section) -> Shape:

@@ -2,6 +2,9 @@
 
 import msgspec
 
+LARGEST_COUNT = 10**18
+"""A file can claim any size. Past this, sums over its layers and calls could overflow a float."""
+
 
 class LayerCost(msgspec.Struct, frozen=True):
     name: str

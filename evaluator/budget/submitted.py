@@ -6,7 +6,7 @@ from pathlib import Path
 import msgspec
 import onnx
 
-from evaluator.budget.flop_count import FlopCount
+from evaluator.budget.flop_count import LARGEST_COUNT, FlopCount
 from evaluator.budget.onnx_graph import parse_model
 from evaluator.budget.onnx_values import shaped
 from evaluator.budget.onnx_walk import Walk
@@ -38,12 +38,10 @@ def count_model(path: Path, size: tuple[int, int] | None = None) -> FlopCount:
         _, layers = Walk(_opset(model), package.weights).graph(graph, inputs, ChainMap())
     except _MALFORMED as error:
         raise Refused(f"The graph is not valid ONNX ({printable(repr(error))}). Export it again.") from None
-    return FlopCount(
-        flops=sum(layer.flops for layer in layers),
-        parameters=sum(layer.parameters for layer in layers),
-        inputs=shapes,
-        layers=tuple(layers),
-    )
+    flops, parameters = sum(layer.flops for layer in layers), sum(layer.parameters for layer in layers)
+    if max(flops, parameters) > LARGEST_COUNT:
+        raise Refused("The graph claims tensors larger than any machine could hold. Export it again.")
+    return FlopCount(flops, parameters, shapes, tuple(layers))
 
 
 def _opset(model: onnx.ModelProto) -> int:

@@ -23,8 +23,6 @@ StartModule = Callable[[str, Sequence[Path], Launch], AbstractContextManager[Pro
 MOST_NETWORKS = 32
 NETWORK_BYTES = 2 * GIGABYTE
 _COUNT_SECONDS = 300
-_LARGEST_COUNT = 10**18
-"""A graph can claim any shape. Past this, a sum over its calls could overflow a float."""
 
 
 class Count(msgspec.Struct, frozen=True):
@@ -49,19 +47,13 @@ def count_files(start: StartModule, files: Sequence[Path]) -> list[Count]:
             lines = [line for line in process.log.splitlines() if line.startswith('{"')]
             with suppress(msgspec.DecodeError):
                 if len(lines) == len(files):
-                    return [_believable(msgspec.json.decode(line, type=Count)) for line in lines]
+                    return [msgspec.json.decode(line, type=Count) for line in lines]
             failure = process.why_ended()
             if failure.category == "crashed" and "Traceback" in process.log:
                 raise SandboxFault(f"Counting FLOPs failed:\n{process.log[-4000:]}")
             raise failure
         except ModelFailed as failure:
             return [Count(error=f"its graph could not be read. {failure} Export it again.")] * len(files)
-
-
-def _believable(count: Count) -> Count:
-    if max(count.flops or 0, count.parameters or 0) > _LARGEST_COUNT:
-        return Count(error="its graph claims tensors larger than any machine could hold. Export it again.")
-    return count
 
 
 def copy_networks(engine: Engine, image: str, workspace: Path) -> dict[str, Path]:

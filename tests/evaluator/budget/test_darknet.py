@@ -139,3 +139,10 @@ def test_a_damaged_file_is_counted_or_refused(count):
         except Refused:
             outcomes.add("refused")
     assert outcomes == {True, "refused"}
+
+
+@pytest.mark.parametrize("growing", ["[upsample]\nstride=100000\n", "[route]\nlayers=-1,-1\n"])
+def test_a_network_that_grows_without_bound_is_refused(tmp_path, growing):
+    (tmp_path / "net.cfg").write_text("[net]\nwidth=32\nheight=32\n[conv]\n" + growing * 2000 + "[conv]\n")
+    with pytest.raises(Refused, match=r"line \d+: this layer would give over"):
+        count_darknet(tmp_path / "net.cfg")
