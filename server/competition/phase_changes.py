@@ -99,6 +99,7 @@ def settle(db: Db, wanted: WantedPhase) -> list[str]:
         wanted.basis,
     ):
         if entries:
+            _refuse_renaming(db, phase, wanted)
             changes += _settle_added_images(db, phase, wanted)
             changes.append(f"Phase {wanted.slug}: its entries are scored again, and then the board switches.")
         rounds.start_round(db, phase, wanted.version, wanted.basis)
@@ -125,6 +126,20 @@ def differences(subject: str, before: object, after: object, keys: Iterable[str]
         for key in keys
         if (old := getattr(before, key)) != (new := getattr(after, key))
     ]
+
+
+def _refuse_renaming(db: Db, phase: Phase, wanted: WantedPhase) -> None:
+    """Under another name an image would lose its predictions, its alias and its part."""
+    version = phase.rounds[-1].version
+    before = dict(zip(loaded.load(db, version).split.images.names, version.image_hashes, strict=True))
+    now = dict(zip(wanted.read.split.images.names, wanted.read.image_hashes, strict=True))
+    gone = {before[name]: name for name in before.keys() - now.keys() if before[name]}
+    for name in sorted(now.keys() - before.keys()):
+        if now[name] in gone:
+            raise Refused(
+                f"phases.{wanted.slug}: the image {gone[now[name]]} would become {name}, and earlier entries "
+                "would lose their predictions for it. Keep its name, and give no other file the same one."
+            )
 
 
 def _settle_added_images(db: Db, phase: Phase, wanted: WantedPhase) -> list[str]:

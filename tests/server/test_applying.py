@@ -168,6 +168,18 @@ def test_an_id_keeps_its_meaning(cup, labels):
         cup.apply()
 
 
+def test_an_image_keeps_its_name_once_teams_are_scored(cup):
+    labels = write_labels(cup.folder / "hidden", make_labels(20), with_images=True)
+    cup.apply()
+    cup.add_team().submit(predict(labels))
+    first = next(iter(labels))
+    (cup.folder / "hidden/images" / first).rename(cup.folder / "hidden/images/renamed.png")
+    labels["renamed.png"] = labels.pop(first) | {"id": 1}
+    write_labels(cup.folder / "hidden", labels)
+    with pytest.raises(Refused, match=f"{first} would become renamed.png"):
+        cup.apply()
+
+
 def test_a_deadline_is_an_instant_whatever_its_zone(cup):
     cup.apply(DEFAULT_RULES + "closes = 2027-02-15T23:59:59-12:00")
     closes = cup.visitor().get("/api/v1/phases/main").json["closes"]
