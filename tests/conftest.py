@@ -22,8 +22,11 @@ def shared():
 
 
 @pytest.fixture(scope="session", autouse=True)
-def own_cache(tmp_path_factory):
+def own_surroundings(tmp_path_factory):
+    """No test touches the developer's own cache or Docker engine."""
     with pytest.MonkeyPatch.context() as patch:
+        if "TORSOBENCH_TEST_BASE" not in os.environ:
+            patch.setenv("TORSOBENCH_DOCKER", "no-engine-for-tests")
         patch.setenv("TORSOBENCH_CACHE", str(tmp_path_factory.mktemp("cache")))
         yield
 
