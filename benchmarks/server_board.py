@@ -1,12 +1,10 @@
 """The board of 200 teams and 20,000 submissions: its rate beside an empty Flask route, and in a rush.
 
-One submission is scored for real. The others are copies with made-up scores, and only each team's best
-has full results, as no board reads those of the rest.
+One submission is scored for real. The others are copies with made-up scores.
 """
 
 import contextlib
 import os
-import random
 import re
 import socket
 import statistics
@@ -17,17 +15,17 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import httpx
-from sqlalchemy import event, insert, select
 
+from benchmarks.crowd import TEAMS, counting_queries, fill
 from benchmarks.server_setups import SETUPS, running, scored, start_upload
 from benchmarks.timing import print_target
 from benchmarks.workloads import torso_split, write_workload
 from server.operations.children import Child
-from server.submissions.models import Evaluation, Result, Submission
+from server.submissions.models import Submission
 from tests.support.live import BOARD, LiveServer
 from tests.support.server import Cup, TeamClient
 
-TEAMS, ENTRIES_EACH, RUSHING_TEAMS = 200, 100, 50
+RUSHING_TEAMS = 50
 GZIP = ["--header", "Accept-Encoding: gzip"]
 
 
@@ -44,46 +42,13 @@ def empty_route(cup: Cup) -> Iterator[str]:
             child.stop()
 
 
-def copy_of(record: object, **changes: object) -> dict[str, object]:
-    names = type(record).__mapper__.column_attrs.keys()
-    return {name: getattr(record, name) for name in names if name != "id"} | changes
-
-
-def fill(cup: Cup, team_ids: range) -> None:
-    rng = random.Random(0)
-    with cup.site.db() as db, db.writing():
-        real = db.scalars(select(Evaluation).order_by(Evaluation.id)).first()
-        results = db.scalars(select(Result).where(Result.evaluation_id == real.id)).all()
-        rows = [copy_of(real.submission, team_id=team, file_hash="copy") for team in team_ids] * ENTRIES_EACH
-        ids = db.scalars(
-            insert(Submission).returning(Submission.id, sort_by_parameter_order=True), rows
-        ).all()
-        rows = []
-        for number, submission_id in enumerate(ids):
-            factor = rng.uniform(0.8, 0.9) if number < len(team_ids) else rng.uniform(0.1, 0.8)
-            summary = {metric: value * factor for metric, value in real.public_summary.items()}
-            rows.append(copy_of(real, submission_id=submission_id, public_summary=summary))
-        ids = db.scalars(
-            insert(Evaluation).returning(Evaluation.id, sort_by_parameter_order=True), rows
-        ).all()
-        best = ids[: len(team_ids)]
-        db.execute(insert(Result), [copy_of(row, evaluation_id=each) for each in best for row in results])
-        real.submission.phase.touch()
-
-
 def rebuild(cup: Cup) -> tuple[int, float]:
     """The queries and the seconds that the board takes right after a change."""
     with cup.site.db() as db, db.writing():
         db.get_one(Submission, 1).phase.touch()
-    statements = []
-
-    def count(*arguments: object) -> None:
-        statements.append(arguments[2])
-
-    event.listen(cup.site.engine, "before_cursor_execute", count)
     started = time.perf_counter()
-    cup.visitor().get(BOARD)
-    event.remove(cup.site.engine, "before_cursor_execute", count)
+    with counting_queries() as statements:
+        cup.visitor().get(BOARD)
     return len(statements), time.perf_counter() - started
 
 
