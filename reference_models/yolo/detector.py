@@ -135,7 +135,9 @@ def _read_weights(path: Path, network: Network) -> dict[int, ConvolutionWeights]
         for index, layer_shapes in shapes.items()
     }
     for index, layer in weights.items():
-        if not all(np.isfinite(part).all() for part in layer) or (layer.batch_norm[2:] < 0).any():
+        with np.errstate(all="ignore"):
+            is_finite = all(np.isfinite(part).all() for part in (layer.batch_norm, *layer.folded()))
+        if not is_finite or (layer.batch_norm[2:] < 0).any():
             raise Refused(
                 f"{path}: layer {index} has weights that are not finite, or a negative variance. "
                 "The training diverged or the file is damaged: use an earlier one."

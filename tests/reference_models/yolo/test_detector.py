@@ -55,6 +55,7 @@ def test_takes_the_names_that_darknet_leaves(folder):
         ("yolo_weights.weights", lambda data: data + bytes(4), "bytes, but the network in the .cfg needs"),
         ("yolo_weights.weights", lambda data: b"", "has 0 bytes"),
         ("yolo_weights.weights", lambda data: data[:-4] + struct.pack("<f", np.nan), "not finite"),
+        ("yolo_weights.weights", lambda data: data[:20] + b"\x7e" * (len(data) - 20), "not finite"),
         ("obj.names", lambda data: data + b"referee\n", "`classes=7` .* has 8 classes"),
         ("obj.names", lambda data: data.replace(b"robot", b"Ball"), "'Ball' twice"),
         ("config.cfg", lambda data: data[: data.index(b"[yolo]")], r"no \[yolo\] layer"),
