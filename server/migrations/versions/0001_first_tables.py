@@ -136,6 +136,7 @@ def _create_tables() -> None:
         sa.Column("own_id", sa.BigInteger(), nullable=False),
         sa.Column("alias", sa.Integer(), nullable=False),
         sa.Column("is_public", sa.Boolean(), nullable=False),
+        sa.Column("file_hash", sa.Text(), nullable=True),
         sa.ForeignKeyConstraint(["split_id"], ["splits.id"], name=op.f("fk_split_images_split_id")),
         sa.PrimaryKeyConstraint("split_id", "name", name=op.f("pk_split_images")),
     )
