@@ -3,7 +3,6 @@
 import contextlib
 import itertools
 import os
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -130,17 +129,17 @@ def _settle_splits(db: Db, plan: Plan, outcome: Outcome) -> dict[SplitUse, Split
                 f"Split {name} is hidden, but {count:,} of its images are TORSO-21's, whose images and "
                 "labels are published. A fair qualification needs fresh recordings."
             )
-    outcome.warnings += _overlaps(plan)
+    _refuse_public_twins(plan)
     return versions
 
 
-def _overlaps(plan: Plan) -> Iterator[str]:
-    hidden = [(use, read) for use, read in plan.reads.items() if not plan.rules.splits[use[0]].open_labels]
-    for ((name, *task), read), ((other_name, *other_task), other) in itertools.combinations(hidden, 2):
-        if task == other_task and (shared := exposure.shared_images(read, other)):
-            yield (
-                f"Splits {name} and {other_name} share {len(shared):,} images, and each draws its own parts. "
-                "So public scores on one tell of the other's private part. Use one split for both."
+def _refuse_public_twins(plan: Plan) -> None:
+    reads = [(name, plan.rules.splits[name].fraction, read) for (name, *_), read in plan.reads.items()]
+    for (name, fraction, read), (public_name, public_fraction, public) in itertools.permutations(reads, 2):
+        if fraction < 1 == public_fraction and (shared := exposure.shared_images(read, public)):
+            raise Refused(
+                f"splits.{name} has a private part, but {len(shared):,} of its images, such as {shared[0]}, "
+                f"are also in splits.{public_name}, whose scores are all public. Take them out of one."
             )
 
 

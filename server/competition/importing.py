@@ -97,7 +97,7 @@ def _set_parts(split: Split, rules: SplitRules) -> None:
 
 
 def settle_version(db: Db, split: Split, read: ReadSplit) -> tuple[SplitVersion, list[str]]:
-    added = _settle_images(db, split, read.split.images)
+    added = _settle_images(db, split, read)
     versions = db.scalars(select(SplitVersion).where(SplitVersion.split_id == split.id)).all()
     if same := next((version for version in versions if version.content_hash == read.content_hash), None):
         return same, []
@@ -126,22 +126,40 @@ def public_flags(db: Db, split: Split, images: splits.Images) -> list[bool]:
     return [is_public[name] for name in images.names]
 
 
-def _settle_images(db: Db, split: Split, images: splits.Images) -> int:
+def _settle_images(db: Db, split: Split, read: ReadSplit) -> int:
+    images = read.split.images
     known = {row.name: row for row in db.scalars(select(SplitImage).where(SplitImage.split_id == split.id))}
     _refuse_renumbering(split, images, known)
     if known.keys() >= set(images.names):
         return 0
-    parts = draw_parts(images, split.key, split.public_fraction, {n: r.is_public for n, r in known.items()})
+    settled = _parts_elsewhere(db, split, read) | {name: row.is_public for name, row in known.items()}
+    parts = draw_parts(images, split.key, split.public_fraction, settled)
     aliases = draw_aliases(images, split.key, {name: row.alias for name, row in known.items()})
     fresh = [
-        {"split_id": split.id, "name": name, "own_id": own_id, "alias": alias, "is_public": is_public}
-        for name, own_id, alias, is_public in zip(
-            images.names, images.ids.tolist(), aliases, parts, strict=True
-        )
+        {
+            "split_id": split.id,
+            "name": name,
+            "own_id": int(images.ids[row]),
+            "alias": aliases[row],
+            "is_public": parts[row],
+            "file_hash": read.image_hashes[row],
+        }
+        for row, name in enumerate(images.names)
         if name not in known
     ]
     db.execute(insert(SplitImage), fresh)
     return len(fresh)
+
+
+def _parts_elsewhere(db: Db, split: Split, read: ReadSplit) -> dict[str, bool]:
+    """With parts of its own, one split's public scores would tell of another's private images."""
+    drawn = select(Split.id).where(Split.id != split.id, Split.public_fraction < 1)
+    rows = db.execute(
+        select(SplitImage.file_hash, SplitImage.is_public).where(SplitImage.split_id.in_(drawn))
+    )
+    by_hash = {file_hash: is_public for file_hash, is_public in rows if file_hash}
+    pairs = zip(read.split.images.names, read.image_hashes, strict=True)
+    return {name: by_hash[file_hash] for name, file_hash in pairs if file_hash in by_hash}
 
 
 def _refuse_renumbering(split: Split, images: splits.Images, known: dict[str, SplitImage]) -> None:

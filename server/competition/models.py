@@ -51,6 +51,8 @@ class SplitImage(Record):
     own_id: Mapped[int] = mapped_column(BigInteger)
     alias: Mapped[int]
     is_public: Mapped[bool]
+    file_hash: Mapped[str | None]
+    """By this, another split that holds the same file puts it in the same part."""
 
 
 class SplitVersion(Record):

@@ -201,9 +201,3 @@ def test_a_phase_in_the_place_of_a_removed_one_inherits_no_board_or_download(cup
         archive = zipfile.ZipFile(io.BytesIO(team.get(f"/api/v1/phases/{slug}/images.zip").data))
         assert archive.read("images.json") == team.get(f"/api/v1/phases/{slug}/images.json").data
         assert cup.board(slug)["classes"] == [name]
-
-
-def test_two_hidden_splits_of_the_same_images_are_pointed_out(cup):
-    write_labels(cup.folder / "hidden", make_labels(), with_images=True)
-    warnings = cup.apply(DEFAULT_RULES + '[splits.twin]\npath = "hidden"').warnings
-    assert "Splits hidden and twin share 120 images" in " ".join(warnings)

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from PIL import Image, PngImagePlugin
 
+from evaluator.errors import Refused
 from evaluator.splits.split import Images
 from server.competition.image_metadata import without_metadata
 from server.competition.parts import draw_aliases, draw_parts
@@ -94,6 +95,17 @@ def test_images_go_only_to_teams_once_a_publishing_phase_has_opened(cup):
     cup.apply(PUBLISHING + 'where = { League = "SPL" }')
     assert len(team.get("/api/v1/phases/main/images.json").json["images"]) == 60
     assert cup.visitor().get("/api/v1/phases/main/images.json").status_code == 401
+
+
+def test_images_that_two_splits_share_are_private_in_both(cup):
+    labels = write_labels(cup.folder / "hidden", make_labels(), with_images=True)
+    twin = DEFAULT_RULES + '[phases.twin]\nsplit = "twin"\n[splits.twin]\npath = "hidden"\n'
+    with pytest.raises(Refused, match="whose scores are all public"):
+        cup.apply(twin + "public_fraction = 1.0")
+    cup.apply(twin)
+    team = cup.add_team()
+    first, second = (team.submit(predict(labels), phase)["scores"]["public"] for phase in ("main", "twin"))
+    assert first["summary"] == second["summary"]
 
 
 def test_a_refusal_names_no_hidden_image(cup, labels):
