@@ -89,6 +89,7 @@ class Basis(msgspec.Struct, frozen=True):
 
     classes: tuple[str, ...]
     where: dict[str, list[str]]
+    rule_set: str
 
 
 class Round(Record):

@@ -50,7 +50,7 @@ class WantedPhase:
         for class_name, _, _ in self.rules.qualify.thresholds if self.rules.qualify else ():
             if class_name:
                 self._class_named(class_name, classes, "qualify.at_least")
-        return Basis(tuple(classes), self.rules.conditions)
+        return Basis(tuple(classes), self.rules.conditions, self.rules.rule_set)
 
     @property
     def missing_images(self) -> str | None:

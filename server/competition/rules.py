@@ -73,6 +73,7 @@ class PhaseRules(_Table, frozen=True):
     daily_limit: Count | None = None
     total_limit: Count | None = None
     rank_by: str | None = None
+    rules: str | None = None
     classes: Annotated[tuple[str, ...], Meta(min_length=1)] | None = None
     where: dict[str, str | bool | int | tuple[str, ...]] = {}
     profile: str | None = None
@@ -117,6 +118,10 @@ class PhaseRules(_Table, frozen=True):
         return (self.rank_by or get_track(self.track).default_metric).casefold()
 
     @property
+    def rule_set(self) -> str:
+        return (self.rules or get_track(self.track).rules[0]).casefold()
+
+    @property
     def conditions(self) -> dict[str, list[str]]:
         return {
             key: list(value) if isinstance(value, tuple) else [str(value)]
@@ -156,6 +161,7 @@ def _check_references(rules: CompetitionRules, phase: PhaseRules, place: str) ->
     require_one_of(phase.track, track_names(), f"{place}.track")
     metrics = [metric.key for metric in get_track(phase.track).metrics]
     require_one_of(phase.metric, metrics, f"{place}.rank_by")
+    require_one_of(phase.rule_set, list(get_track(phase.track).rules), f"{place}.rules")
     if phase.profile:
         require_one_of(phase.profile, list(BUILT_IN_PROFILES | rules.profiles), f"{place}.profile")
     if phase.published_baselines:

@@ -44,6 +44,8 @@ class Terms(_Frozen, frozen=True, kw_only=True):
     rank_by: str
     classes: tuple[str, ...]
     where: dict[str, list[str]]
+    rule_set: str | None = None
+    """Named where the track has several."""
     accepts: tuple[Kind, ...]
     closes: datetime | None
     decides: bool

@@ -99,6 +99,7 @@ def _terms(phase: Phase) -> Terms:
         rank_by=rules.metric,
         classes=basis.classes,
         where=basis.where,
+        rule_set=basis.rule_set if len(phase.track.rules) > 1 else None,
         accepts=rules.kinds,
         closes=rules.closes,
         decides=rules.qualify is not None,

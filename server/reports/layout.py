@@ -226,6 +226,7 @@ def _terms(terms: Terms) -> Iterator[tuple[str, str]]:
     yield "Track", terms.track
     yield "Classes", ", ".join(terms.classes)
     yield "Images", "; ".join(f"{key} is {' or '.join(values)}" for key, values in terms.where.items())
+    yield "Rule set", terms.rule_set or ""
     yield "Entries", phrases.listed([f"{phrases.KINDS[kind]}s" for kind in terms.accepts])
     yield "Deadline", utc(terms.closes, seconds=True) if terms.closes else ""
     yield "Thresholds", ", ".join(thresholds)

@@ -38,7 +38,7 @@ class Entry:
         return self.track.read_predictions(self.upload, self.version.catalogue)
 
     def judge(self, predictions: Predictions) -> Outcomes:
-        return self.track.judge(self.version.split, predictions, self.track.rules[0])
+        return self.track.judge(self.version.split, predictions, self.basis.rule_set)
 
 
 def _upload(db: Db, submission: Submission) -> Upload:
@@ -90,7 +90,7 @@ def _results(entry: Entry, predictions: Predictions, *, with_notices: bool) -> l
             outcomes,
             mask,
             classes=entry.basis.classes,
-            rules=entry.track.rules[0],
+            rules=entry.basis.rule_set,
             hidden=entry.version.catalogue.hidden,
             notices=predictions.notices if with_notices else (),
         )

@@ -45,6 +45,7 @@ def test_a_preview_says_what_would_change_and_changes_nothing(cup):
         ("opens = 2027-02-15T00:00:00Z\ncloses = 2027-02-14T00:00:00Z", "not after"),
         ("dayly_limit = 5", "daily_limit"),
         ('rank_by = "map"', "ap50"),
+        ('rules = "torso"', "torso-script"),
         ('classes = ["bal"]', "Did you mean 'ball'"),
         ('where = { League = "MSL" }', "SPL"),
         ('profile = "nao"', "nao-v6"),

@@ -63,16 +63,19 @@ def test_a_busy_port_gets_one_message(settings):
 
 
 @pytest.mark.slow
-def test_the_reference_cases_get_their_scores_through_curl(cup, shared, live):
+@pytest.mark.parametrize(
+    ("rules", "answer"), [("paper", "expected.json"), ("torso-script", "expected-torso-script.json")]
+)
+def test_the_reference_cases_get_their_scores_through_curl(cup, shared, live, rules, answer):
     cases = shared / "cases/reality-test"
     cup.apply(f"""
         name = "Real"
         splits.real = {{ path = '{shared}/data/torso21/reality-test', public_fraction = 1.0 }}
-        phases.main.split = "real"
+        phases.main = {{ split = "real", rules = "{rules}" }}
     """)
     (cup.folder / "empty.json").write_text("[]")
     token = cup.add_team().token
-    sent = {"expected.json": cases / "predictions.json", "expected-empty.json": cup.folder / "empty.json"}
+    sent = {answer: cases / "predictions.json", "expected-empty.json": cup.folder / "empty.json"}
     for expected, file in sent.items():
         classes = curl(live, token, file, "?wait=60")["scores"]["public"]["classes"]
         for name, figures in json.loads((cases / expected).read_text())["classes"].items():
