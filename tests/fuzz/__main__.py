@@ -1,31 +1,35 @@
-"""`python -m tests.fuzz TARGET [libFuzzer's options]`, after `pip install atheris`."""
+"""`python -m tests.fuzz TARGET [CPU_SECONDS]`, after `pip install atheris`."""
 
+import os
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
-import atheris
+import click
 
-ROOT = Path(__file__).parents[2]
-# numba cannot compile an instrumented function.
-COMPILED = [
-    ".".join(path.relative_to(ROOT).with_suffix("").parts)
-    for path in ROOT.glob("evaluator/**/*.py")
-    if "@kernel" in path.read_text()
-]
+from tests.fuzz.targets import TARGETS
 
-with tempfile.TemporaryDirectory(prefix="fuzz-") as name:
-    corpus = Path(name) / "corpus"
-    corpus.mkdir()
-    with atheris.instrument_imports(include=["evaluator", "reference_models"], exclude=COMPILED):
-        from tests.fuzz.targets import TARGETS
+KEPT = Path(__file__).parents[2] / ".fuzz_cache"
 
-        if len(sys.argv) < 2 or sys.argv[1] not in TARGETS:
-            sys.exit(f"Name a target: {', '.join(TARGETS)}.")
-        target = TARGETS[sys.argv[1]](Path(name))
-        for number, seed in enumerate(target.seeds):
-            target.attempt(seed)
-            (corpus / str(number)).write_bytes(seed)
-    defaults = ["-max_total_time=120", "-timeout=20", "-print_final_stats=1"]
-    atheris.Setup([sys.argv[0], *defaults, *sys.argv[2:], str(corpus)], target.attempt)
-    atheris.Fuzz()
+
+@click.command()
+@click.argument("target", type=click.Choice(list(TARGETS)))
+@click.argument("cpu_seconds", default=180)
+def main(target, cpu_seconds):
+    """The corpus and the inputs that failed stay in .fuzz_cache/TARGET. A run tries both first."""
+    # libFuzzer ends its process without Python's clean-up, so the scratch folder has to be ours.
+    with tempfile.TemporaryDirectory(prefix="fuzz-") as scratch:
+        surroundings = {
+            "TMPDIR": scratch,
+            "TORSOBENCH_CACHE": os.devnull,
+            "NUMBA_BOUNDSCHECK": "1",
+            # numba's cache does not tell checked kernels from unchecked ones.
+            "NUMBA_CACHE_DIR": str(KEPT / "numba"),
+            "OPENBLAS_NUM_THREADS": "1",
+        }
+        command = [sys.executable, "-m", "tests.fuzz.campaign", target, str(cpu_seconds), KEPT / target]
+        sys.exit(subprocess.call(command, env=os.environ | surroundings))
+
+
+main()

@@ -1,22 +1,29 @@
-"""A model's lines in the frame protocol: a track's name, a format and an answer, taken to their scores."""
+"""The frame protocol through real pipes: a track's name and what the model writes, taken to its scores."""
 
 import json
+import os
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
-from types import SimpleNamespace
+from functools import partial
+from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 
-from evaluator.sandbox.conversation import Conversation
-from evaluator.sandbox.frame_protocol import pack_array
+from evaluator.sandbox.conversation import converse
+from evaluator.sandbox.failures import ModelFailed
+from evaluator.sandbox.frame_protocol import ANSWERS_FILE, REQUESTS_FILE, pack_array
 from evaluator.sandbox.limits import RunLimits
 from evaluator.sandbox.model_side import Frame
 from evaluator.sandbox.processes import Launch
 from evaluator.tracks import get_track
 from evaluator.tracks.protocol import Upload
-from tests.fuzz.predictions import CASES, score
+from tests.fuzz.predictions import CASES
+from tests.fuzz.scores import check_upload
 from tests.fuzz.target import Target
 from tests.support.masks import rle_of
 
+_NEXT_WRITE = b"|"
 _FORMAT = {"width": 8, "height": 8, "colour": "yuyv", "fit": "letterbox", "pad": 0}
 _DETECTIONS = [
     {"class": "ball", "box": [1.5, 2, 3, 3], "score": 0.9},
@@ -45,17 +52,34 @@ _SEEDS = [
 
 
 class _Model:
-    """In the place of the channel. It answers the setup with its format, and all else with its answer."""
+    """In the place of a process. Whenever it is waited for it makes its next write, and its last twice."""
 
-    def __init__(self, wanted, answer):
-        self._lines, self._answer = [wanted], answer
+    log = ""
 
-    def show(self, pixels):
-        pass
+    def __init__(self, writes, requests, answers, always_ready):
+        self._writes, self._requests, self._answers = iter([*writes, *writes[-1:]]), requests, answers
+        self.fileno = always_ready.fileno
 
-    def ask(self, *_):
-        # Slow enough to cut the warm-up short.
-        return (self._lines.pop() if self._lines else self._answer) + b"\n", 1.0
+    def read_log(self):
+        self._requests.read(1 << 16)
+        if (write := next(self._writes, None)) is not None:
+            self._answers.write(write)
+        return write is not None
+
+    def why_ended(self):
+        return ModelFailed("crashed")
+
+    def wait(self, seconds):
+        return 0
+
+
+@contextmanager
+def _start(writes, launch):
+    with ExitStack() as held:
+        paths = launch.channel / REQUESTS_FILE, launch.channel / ANSWERS_FILE, Path(os.devnull)
+        files = [held.enter_context(path.open("r+b", buffering=0)) for path in paths]
+        os.set_blocking(files[0].fileno(), False)
+        yield _Model(writes, *files)
 
 
 def target(folder):
@@ -67,14 +91,19 @@ def target(folder):
         frame = Frame(None if name == "action" else np.zeros((12, 16, 3), np.uint8), {"distance": 2000})
         runs[name.encode()] = split, replace(frames, rows=[0], load=lambda row, frame=frame: frame)
 
+    @patch("evaluator.sandbox.conversation.WARM_UP_FRAMES", 1)
     def read(data):
-        name, wanted, answer, *_ = *data.split(b"\n"), b"", b""
+        name, *writes = data.split(_NEXT_WRITE)
         split, frames = runs.get(name, runs[b"detection"])
-        talk = Conversation(_Model(wanted, answer), SimpleNamespace(), Launch(RunLimits(), [0]), frames)
-        talk.begin((16, 12))
-        talk.show_frames(lambda done, total: None, count_cpu=False)
-        talk.transcript.recorder.write(folder / "answers")
-        score(split, Upload(folder / "answers", "answers", from_team=False))
+        launch = Launch(RunLimits(answer_bytes=16_000), [0])
+        transcript = converse(partial(_start, writes), folder, launch, frames, camera=(16, 12))
+        transcript.recorder.write(folder / "answers")
+        check_upload(split, Upload(folder / "answers", "answers", from_team=False))
 
-    lines = ([name, *(json.dumps(line, default=pack_array) for line in said)] for name, *said in _SEEDS)
-    return Target(["\n".join(three).encode() for three in lines], read)
+    def written(name, *lines):
+        writes = (json.dumps(line, default=pack_array).encode() + b"\n" for line in lines)
+        return _NEXT_WRITE.join([name.encode(), *writes])
+
+    seeds = [written(*seed) for seed in _SEEDS]
+    in_pieces = seeds[0].replace(b"{}", b"{|}\r")
+    return Target([*seeds, in_pieces], read, ["evaluator/sandbox/conv*.py", "evaluator/**/answers.py"])

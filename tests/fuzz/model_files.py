@@ -2,13 +2,18 @@
 
 import gzip
 import io
+from itertools import zip_longest
+
+import onnx
 
 from evaluator.budget.darknet import count_darknet
+from evaluator.budget.darknet_cfg import parse_cfg, read_cfg_text
 from evaluator.sandbox.image_archive import check_image
 from evaluator.sandbox.kinds import kind_of
 from reference_models.yolo.detector import CFG_FILE, NAMES_FILE, WEIGHTS_FILE, read_folder
 from reference_models.yolo.submission import as_submission
-from tests.fuzz.target import Target, bundle, packed
+from tests.fuzz.bundles import bundle, packed
+from tests.fuzz.target import Target
 from tests.support.detectors import write_random_darknet
 from tests.support.image_archives import ARCHITECTURE, docker_files, oci_files, tar_of
 
@@ -22,18 +27,27 @@ _CFG = """[net] width=8 height=8 channels=3 letter_box=1
 """.replace(" ", "\n")
 _DARKNET_FILES = CFG_FILE, NAMES_FILE, WEIGHTS_FILE
 _BETWEEN = b"\n@@"
+_MOST_MADE_UP = 100_000
 
 
 def darknet(folder):
     write_random_darknet(folder, _CFG, ["ball"])
 
     def read(data):
-        for name, content in zip(_DARKNET_FILES, data.split(_BETWEEN), strict=False):
+        """Without weights, it makes up some that fit, or else hardly any edit of the .cfg would get far."""
+        contents = data.split(_BETWEEN)
+        for name, content in zip_longest(_DARKNET_FILES, contents[:3], fillvalue=b""):
             (folder / name).write_bytes(content)
-        count_darknet(folder / CFG_FILE)
-        as_submission(read_folder(folder))
+        count = count_darknet(folder / CFG_FILE)
+        assert count.flops >= 0
+        if len(contents) < 3 and count.parameters < _MOST_MADE_UP:
+            layers = parse_cfg(read_cfg_text(folder / CFG_FILE), CFG_FILE).convolutions.values()
+            statistics = sum(2 * layer.shape.channels for layer in layers if layer.batch_norm)
+            (folder / WEIGHTS_FILE).write_bytes(bytes(16 + 4 * (count.parameters + statistics)))
+        onnx.checker.check_model(as_submission(read_folder(folder)), full_check=True)
 
-    return Target([_BETWEEN.join((folder / name).read_bytes() for name in _DARKNET_FILES)], read)
+    files = [(folder / name).read_bytes() for name in _DARKNET_FILES]
+    return Target([_BETWEEN.join(files), _BETWEEN.join(files[:2])], read, ["evaluator/budget/darknet*.py"])
 
 
 def image(folder):
@@ -46,4 +60,5 @@ def image(folder):
         kind_of(folder / "upload")
         check_image(folder / "upload", "upload", ARCHITECTURE, 1 << 24).write({}, io.BytesIO())
 
-    return Target([*map(bundle, layouts), tar_of(docker), gzip.compress(tar_of(docker))], read)
+    seeds = [*map(bundle, layouts), tar_of(docker), gzip.compress(tar_of(docker))]
+    return Target(seeds, read, ["evaluator/sandbox/image_archive.py"])

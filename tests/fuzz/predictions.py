@@ -6,10 +6,11 @@ import json
 import numpy as np
 from PIL import Image
 
-from evaluator.splits.split import Catalogue
 from evaluator.tracks import get_track
 from evaluator.tracks.protocol import Upload
-from tests.fuzz.target import Target, bundle, packed
+from tests.fuzz.bundles import bundle, packed
+from tests.fuzz.scores import check_upload
+from tests.fuzz.target import Target
 from tests.support import class_folders, masks, pose_cases
 from tests.support import prediction_files as forms
 
@@ -101,19 +102,12 @@ CASES = {
 """By track, a small split and a file of each form for it."""
 
 
-def score(split, upload):
-    track = get_track(split.track)
-    predictions = track.read_predictions(upload, Catalogue(split.images, split.classes))
-    track.fingerprint(predictions)
-    figures = track.judge(split, predictions, track.rules[0]).figures(np.ones((len(split.images), 1), "f4"))
-    assert not ((figures < 0) | (figures > 1 + 1e-9)).any()
-
-
 def target(track, folder):
     split, seeds = CASES[track](folder)
+    packages = "predictions", "classification", f"tracks/{track}"
 
     def read(data):
         (folder / "upload").write_bytes(packed(data, forms.zipped))
-        score(split, Upload(folder / "upload", "upload"))
+        check_upload(split, Upload(folder / "upload", "upload"))
 
-    return Target(seeds, read)
+    return Target(seeds, read, [f"evaluator/{package}/*.py" for package in packages])

@@ -1,34 +1,36 @@
-"""What a fuzz target is, and archives in a form that survives a fuzzer's edits."""
+"""What a fuzz target is, and what a clear refusal is."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from typing import NamedTuple
 
 from evaluator.errors import Refused
 from evaluator.sandbox.failures import ModelFailed
 
-_NEXT_FILE = b"\n@@"
+_LONGEST_LINE = 1500
 
 
 class Target(NamedTuple):
     seeds: list[bytes]
     """Each is valid."""
     read: Callable[[bytes], object]
+    sources: list[str]
+    """Patterns of the readers' files, whose words make the fuzzer's dictionary."""
 
-    def attempt(self, data):
-        with suppress(Refused, ModelFailed):
+    def takes(self, data):
+        """False for a clear refusal. Any other end is an error."""
+        try:
             self.read(data)
+        except Refused as refusal:
+            check_message(str(refusal))
+        except ModelFailed as failure:
+            check_message(failure.detail or str(failure))
+        else:
+            return True
+        return False
 
 
-def bundle(files):
-    """Names and contents, one after the other. In a real archive, a checksum would stop each edit."""
-    encoded = {name: data.encode() if isinstance(data, str) else data for name, data in files.items()}
-    return b"".join(_NEXT_FILE + name.encode() + b"\n" + data for name, data in encoded.items())
-
-
-def packed(data, pack):
-    """A bundle as an archive, and anything else as it is."""
-    if not data.startswith(_NEXT_FILE):
-        return data
-    parts = (part.partition(b"\n") for part in data.split(_NEXT_FILE)[1:])
-    return pack({name[:200].replace(b"\0", b"").decode("latin-1") or "x": rest for name, _, rest in parts})
+def check_message(message):
+    assert message.strip(), "an empty message"
+    for line in message.split("\n"):
+        assert line.isprintable(), f"not printable: {line[:300]!r}"
+        assert len(line) <= _LONGEST_LINE, f"too long: {line[:300]!r}"

@@ -1,7 +1,7 @@
 import pytest
 
 from evaluator.errors import Refused
-from evaluator.sandbox.failures import ModelFailed
+from tests.fuzz.target import Target
 from tests.fuzz.targets import TARGETS
 
 
@@ -10,5 +10,13 @@ def test_each_seed_is_taken_and_nonsense_is_refused(name, tmp_path):
     target = TARGETS[name](tmp_path)
     for seed in target.seeds:
         target.read(seed)
-    with pytest.raises((Refused, ModelFailed)):
-        target.read(b"nonsense")
+    assert not target.takes(b"nonsense")
+
+
+@pytest.mark.parametrize("message", ["", "a \x1b[2J", "a" * 2000])
+def test_an_unclear_refusal_is_a_failure(message):
+    def refuse(data):
+        raise Refused(message)
+
+    with pytest.raises(AssertionError):
+        Target([], refuse, []).takes(b"")
