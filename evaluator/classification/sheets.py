@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from evaluator.byte_sizes import MEGABYTE
 from evaluator.errors import Refused
 from evaluator.none_class import NONE
 from evaluator.predictions import fields
 from evaluator.predictions.fields import Synonyms, folded, match_fields
 from evaluator.predictions.json_records import decode_json
-from evaluator.predictions.limits import MEGABYTE
 from evaluator.predictions.table import Header, find_header, read_table
 from evaluator.predictions.text_rows import BLOCK_BYTES
 from evaluator.predictions.unknown_scores import refuse_unknown_score_column, refuse_unknown_score_key

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 
 import msgspec
 
+from evaluator.byte_sizes import MEGABYTE
 from evaluator.errors import Refused
 from evaluator.predictions.class_names import ClassList
-from evaluator.predictions.limits import MEGABYTE
 from evaluator.predictions.unpacking import Member
 from evaluator.text import decode_text
 

@@ -6,8 +6,9 @@ from typing import TypeVar
 
 import msgspec
 
+from evaluator.byte_sizes import MEGABYTE
 from evaluator.errors import Refused
-from evaluator.predictions.limits import MAX_ENTRY_BYTES, MEGABYTE
+from evaluator.predictions.limits import MAX_ENTRY_BYTES
 from evaluator.text import printable, quoted
 
 T = TypeVar("T")

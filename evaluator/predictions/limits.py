@@ -1,6 +1,6 @@
 """How much one upload of predictions may hold."""
 
-MEGABYTE = 1 << 20
+from evaluator.byte_sizes import MEGABYTE
 
 MAX_UNPACKED_BYTES = 256 * MEGABYTE
 MAX_FILES = 100_000

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from evaluator.byte_sizes import MEGABYTE
 from evaluator.errors import Refused
-from evaluator.predictions.limits import MAX_DETECTIONS, MAX_ENTRY_BYTES, MEGABYTE
+from evaluator.predictions.limits import MAX_DETECTIONS, MAX_ENTRY_BYTES
 from evaluator.text import quoted
 
 BLOCK_BYTES = 64 * 1024

@@ -7,11 +7,12 @@ import msgspec
 import numpy as np
 
 from evaluator.bounded_yaml import load_yaml
+from evaluator.byte_sizes import MEGABYTE
 from evaluator.errors import Refused
 from evaluator.predictions import fields
 from evaluator.predictions.class_names import is_never_scored
 from evaluator.predictions.draft import Batch, Draft, Outline, score_column
-from evaluator.predictions.limits import MAX_YAML_BYTES, MAX_YAML_COLLECTIONS, MAX_YAML_SEPARATORS, MEGABYTE
+from evaluator.predictions.limits import MAX_YAML_BYTES, MAX_YAML_COLLECTIONS, MAX_YAML_SEPARATORS
 from evaluator.predictions.references import Reference
 from evaluator.splits.torso_geometry import Point
 from evaluator.text import printable

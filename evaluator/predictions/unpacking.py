@@ -12,8 +12,9 @@ from functools import partial
 from pathlib import Path, PurePath
 from typing import NamedTuple
 
+from evaluator.byte_sizes import MEGABYTE
 from evaluator.errors import Refused
-from evaluator.predictions.limits import MAX_FILES, MAX_UNPACKED_BYTES, MEGABYTE
+from evaluator.predictions.limits import MAX_FILES, MAX_UNPACKED_BYTES
 from evaluator.text import printable
 from evaluator.tracks.protocol import Upload
 

@@ -7,8 +7,8 @@ import zlib
 from collections.abc import Iterator
 from typing import IO, cast
 
+from evaluator.byte_sizes import MEGABYTE
 from evaluator.sandbox.kinds import GZIP_MAGIC
-from evaluator.sandbox.limits import MEGABYTE
 
 DAMAGE = (tarfile.TarError, gzip.BadGzipFile, zlib.error, EOFError, RecursionError, ValueError, IndexError)
 """What the standard library raises over a damaged archive."""

@@ -12,11 +12,11 @@ from typing import Annotated, NamedTuple
 import msgspec
 import numpy as np
 
+from evaluator.byte_sizes import MEGABYTE
 from evaluator.sandbox.channel import EvaluatorEnd, open_channel
 from evaluator.sandbox.failures import ModelFailed, SandboxFault
 from evaluator.sandbox.fitting import LONGEST_SIDE, Size, fit
 from evaluator.sandbox.frame_protocol import VERSION, Colour, Fit, FrameFormat, Pixels, Setup
-from evaluator.sandbox.limits import MEGABYTE
 from evaluator.sandbox.model_side import Frame, Frames, Placement, Recorder
 from evaluator.sandbox.processes import Launch, Process
 from evaluator.text import printable

@@ -9,11 +9,12 @@ from typing import NamedTuple
 
 import msgspec
 
+from evaluator.byte_sizes import GIGABYTE
 from evaluator.sandbox.bounded_tar import walk
 from evaluator.sandbox.containers import created
 from evaluator.sandbox.engine import Engine
 from evaluator.sandbox.failures import ModelFailed, SandboxFault
-from evaluator.sandbox.limits import GIGABYTE, RunLimits
+from evaluator.sandbox.limits import RunLimits
 from evaluator.sandbox.processes import Launch, Process
 from evaluator.sandbox.workspaces import usable_cores
 from evaluator.text import quoted

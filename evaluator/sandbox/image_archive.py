@@ -15,9 +15,10 @@ from typing import IO, Annotated, NamedTuple, TypeVar
 
 import msgspec
 
+from evaluator.byte_sizes import GIGABYTE, MEGABYTE
 from evaluator.errors import Refused
 from evaluator.sandbox.bounded_tar import DAMAGE, BoundedFile, BoundedTar, TooLarge, walk
-from evaluator.sandbox.limits import ARCHIVE_BYTES, GIGABYTE, MEGABYTE, UNPACKED_BYTES
+from evaluator.sandbox.limits import ARCHIVE_BYTES, UNPACKED_BYTES
 from evaluator.text import printable, quoted
 
 Document = TypeVar("Document")

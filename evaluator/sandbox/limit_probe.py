@@ -8,7 +8,8 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
-from evaluator.sandbox.limits import MEGABYTE, RunLimits
+from evaluator.byte_sizes import MEGABYTE
+from evaluator.sandbox.limits import RunLimits
 
 LIMITS = RunLimits(memory_mb=64, processes=16, disk_mb=4)
 _INTERFACE_UP = 1

@@ -2,8 +2,7 @@
 
 from dataclasses import dataclass
 
-MEGABYTE = 1 << 20
-GIGABYTE = 1 << 30
+from evaluator.byte_sizes import GIGABYTE, MEGABYTE
 
 ARCHIVE_BYTES = 4 * GIGABYTE
 UNPACKED_BYTES = 16 * GIGABYTE

@@ -10,10 +10,10 @@ import numpy as np
 from evaluator.budget import calibration
 from evaluator.budget.profiles import Profile
 from evaluator.budget.verdict import Budget, Measurement, judge_budget
+from evaluator.byte_sizes import MEGABYTE
 from evaluator.sandbox.conversation import Progress, Start, Transcript, converse, shuffled
 from evaluator.sandbox.counting import Count, Declared, declared_cost
 from evaluator.sandbox.failures import ModelFailed
-from evaluator.sandbox.limits import MEGABYTE
 from evaluator.sandbox.model_side import Frames
 from evaluator.sandbox.processes import Launch
 from evaluator.sandbox.settings import Settings

@@ -10,9 +10,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from evaluator.byte_sizes import MEGABYTE
 from evaluator.sandbox.failures import Category, ModelFailed
 from evaluator.sandbox.frame_protocol import FOLDER_VARIABLE
-from evaluator.sandbox.limits import MEGABYTE, RunLimits
+from evaluator.sandbox.limits import RunLimits
 
 KEPT_LOG_BYTES = MEGABYTE
 

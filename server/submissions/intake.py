@@ -10,7 +10,8 @@ from typing import IO
 
 from sqlalchemy import or_, select
 
-from evaluator.predictions.limits import MAX_UNPACKED_BYTES, MEGABYTE
+from evaluator.byte_sizes import MEGABYTE
+from evaluator.predictions.limits import MAX_UNPACKED_BYTES
 from evaluator.sandbox.failures import TIME_LIMITS
 from evaluator.sandbox.kinds import KIND_NAMES, Kind, kind_of, name_kinds
 from evaluator.sandbox.limits import ARCHIVE_BYTES

@@ -3,7 +3,7 @@
 from flask import request
 from werkzeug.exceptions import RequestEntityTooLarge
 
-from evaluator.predictions.limits import MEGABYTE
+from evaluator.byte_sizes import MEGABYTE
 from server import clock
 from server.competition.models import Phase
 from server.errors import Denied

@@ -8,7 +8,8 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from evaluator.predictions.limits import MAX_DETECTIONS, MAX_UNPACKED_BYTES, MEGABYTE
+from evaluator.byte_sizes import MEGABYTE
+from evaluator.predictions.limits import MAX_DETECTIONS, MAX_UNPACKED_BYTES
 from evaluator.sandbox.failures import ModelFailed
 from evaluator.sandbox.model_side import PackedArray, Placement
 from evaluator.splits.split import Images, ObjectClass

@@ -4,8 +4,8 @@ import itertools
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from evaluator.byte_sizes import MEGABYTE
 from evaluator.errors import Refused
-from evaluator.predictions.limits import MEGABYTE
 from evaluator.splits.split import Images
 from evaluator.tracks.segmentation.batches import in_batches
 from evaluator.tracks.segmentation.conventions import KNOWN_VALUES, Convention, OwnValues, read_mask

@@ -7,8 +7,9 @@ import zipfile
 
 import pytest
 
+from evaluator.byte_sizes import MEGABYTE
 from evaluator.errors import Refused
-from evaluator.predictions.limits import MAX_DETECTIONS, MAX_FILES, MAX_UNPACKED_BYTES, MEGABYTE
+from evaluator.predictions.limits import MAX_DETECTIONS, MAX_FILES, MAX_UNPACKED_BYTES
 from evaluator.tracks.detection.reading import read_detections
 from evaluator.tracks.protocol import Upload
 from tests.support.prediction_files import catalogue_of, read, zipped

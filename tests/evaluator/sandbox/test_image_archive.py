@@ -6,9 +6,10 @@ import tarfile
 
 import pytest
 
+from evaluator.byte_sizes import MEGABYTE
 from evaluator.errors import Refused
 from evaluator.sandbox.image_archive import check_image
-from evaluator.sandbox.limits import ARCHIVE_BYTES, MEGABYTE
+from evaluator.sandbox.limits import ARCHIVE_BYTES
 from tests.support.image_archives import ARCHITECTURE, docker_files, oci_files, tar_of, write_archive
 
 LAYERS = [tar_of({"model": b"first"}), tar_of({"weights": b"second"})]

@@ -10,10 +10,11 @@ from dataclasses import replace
 import pytest
 
 from evaluator.budget.profiles import BUILT_IN_PROFILES, Profile
+from evaluator.byte_sizes import MEGABYTE
 from evaluator.errors import Refused
 from evaluator.sandbox.engine import OWNER_LABEL
 from evaluator.sandbox.failures import ModelFailed, SandboxFault, SandboxUnavailable
-from evaluator.sandbox.limits import MEGABYTE, RunLimits
+from evaluator.sandbox.limits import RunLimits
 from evaluator.sandbox.sandbox import Sandbox
 from evaluator.sandbox.settings import Settings
 from evaluator.sandbox.workspaces import new_workspace
