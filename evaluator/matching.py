@@ -114,19 +114,31 @@ def match(
 
 
 def _order(predictions: ScoredObjects) -> NDArray[np.int64]:
-    """Sorts twice without regard to ties, which numpy does many times faster than one stable sort."""
-    count = len(predictions.scores)
-    by_image = np.argsort(predictions.image_rows, kind="stable")
-    scores = -predictions.scores[by_image]
-    by_score = np.argsort(scores)
-    scores = scores[by_score]
-    levels = np.zeros(count, np.int64)
-    np.cumsum(scores[1:] != scores[:-1], out=levels[1:])
-    bits = count.bit_length()
-    keys = predictions.class_rows[by_image][by_score].astype(np.int64) << 2 * bits | levels << bits | by_score
-    keys.sort()
-    order: NDArray[np.int64] = by_image[keys & (1 << bits) - 1]
+    images = int(predictions.image_rows.max(initial=0)) + 1
+    order = _stable_order(predictions.class_rows.astype(np.int64) * images + predictions.image_rows)
+    for rows in np.split(order, np.bincount(predictions.class_rows).cumsum()[:-1]):
+        negated = -predictions.scores[rows]
+        # On what is nearly in order, a stable sort takes little more than one pass.
+        rough = _stable_order(_rounded_ranks(negated))
+        rows[:] = rows[rough[np.argsort(negated[rough], kind="stable")]]
     return order
+
+
+def _stable_order(keys: NDArray[np.int64]) -> NDArray[np.int64]:
+    """Uses up `keys`. With its position below each, a plain sort will do, which is many times faster."""
+    bits = len(keys).bit_length()
+    keys <<= bits
+    keys |= np.arange(len(keys))
+    keys.sort()
+    keys &= (1 << bits) - 1
+    return keys
+
+
+def _rounded_ranks(values: NDArray[np.float64]) -> NDArray[np.int64]:
+    """Integers of 32 bits in the order of the values. Equal values get the same, and so may close ones."""
+    with np.errstate(over="ignore", under="ignore"):
+        bits = values.astype(np.float32).view(np.int32).astype(np.int64)
+    return np.where(bits < 0, -(bits & 0x7FFFFFFF), bits)
 
 
 @kernel

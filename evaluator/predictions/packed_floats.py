@@ -1,6 +1,7 @@
 """From decoded records to an array, without touching each number from Python."""
 
 from collections.abc import Sequence
+from functools import cache
 from typing import TypeVar
 
 import msgspec
@@ -20,13 +21,18 @@ def packed_floats(records: Sequence[Record], zeros: Record) -> NDArray[np.float6
     MessagePack gives each such record the same length, with every float at a fixed place.
     """
     layout = _encode(zeros)
-    offsets = [position + 1 for position, byte in enumerate(layout) if byte == _FLOAT_MARK]
+    offsets = _float_offsets(layout)
     packed = _encode(records)
     first = len(packed) - len(layout) * len(records)
     rows = np.empty((len(records), len(offsets)))
     for column, offset in enumerate(offsets if records else ()):
         rows[:, column] = np.ndarray(len(records), ">f8", packed, first + offset, (len(layout),))
     return rows
+
+
+@cache
+def _float_offsets(layout: bytes) -> list[int]:
+    return [position + 1 for position, byte in enumerate(layout) if byte == _FLOAT_MARK]
 
 
 def packed_lists(lists: Sequence[Sequence[float]]) -> NDArray[np.float64]:
