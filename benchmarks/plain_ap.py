@@ -8,6 +8,7 @@ import contextlib
 import io
 import multiprocessing
 import tempfile
+import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -17,6 +18,7 @@ import numpy as np
 
 from benchmarks.timing import best_times, peak_megabytes, print_target, print_times
 from benchmarks.workloads import Workload, torso_split, write_workload
+from evaluator.predictions.coco import read_results
 from evaluator.scorecard import as_weights
 from evaluator.splits.split import Catalogue, Split
 from evaluator.tracks.detection import DetectionTrack
@@ -25,6 +27,7 @@ from evaluator.tracks.protocol import Upload
 SIZES = ((13_000, 1), (157_000, 1), (1_570_000, 10))
 TRACK = DetectionTrack()
 RUST_PEERS = ("hotcoco", "ultrafast-pycocotools")
+PARSING = "torsobench, parsing alone"
 
 
 def our_ap(split: Split, file: Path) -> float:
@@ -79,7 +82,10 @@ def compare(workload: Workload) -> None:
     with contextlib.redirect_stdout(io.StringIO()):
         runs = contenders(workload)
     results: dict[str, float] = {}
-    times = best_times({name: lambda name=name: results.update({name: runs[name]()}) for name in runs})
+    times = best_times(
+        {name: lambda name=name: results.update({name: runs[name]()}) for name in runs}
+        | {PARSING: lambda: read_results(workload.predictions_file.read_bytes(), "predictions")}
+    )
     if not np.allclose(list(results.values()), results["pycocotools"], rtol=0, atol=1e-9):
         raise SystemExit(f"The contenders disagree: {results}")
     print_times(workload.title, times)
@@ -90,8 +96,13 @@ def compare(workload: Workload) -> None:
         at_least=40,
     )
     print_target("Faster than pycocotools", times["pycocotools"] / ours, at_least=40)
+    fastest = min(times[name] for name in RUST_PEERS)
+    print_target("Time against the fastest peer", ours / fastest, at_most=1.25)
+    print_target("Our parsing alone against the fastest peer", times[PARSING] / fastest)
+    work = best_times({name: runs[name] for name in ("torsobench", *RUST_PEERS)}, clock=time.process_time)
     print_target(
-        "Time against the fastest peer", ours / min(times[name] for name in RUST_PEERS), at_most=1.25
+        "Processor time against the thriftiest peer",
+        work["torsobench"] / min(work[name] for name in RUST_PEERS),
     )
 
 

@@ -9,7 +9,11 @@ from pathlib import Path
 
 
 def best_times(
-    contenders: Mapping[str, Callable[[], object]], *, rounds: int = 15, seconds_each: float = 3
+    contenders: Mapping[str, Callable[[], object]],
+    *,
+    rounds: int = 15,
+    seconds_each: float = 3,
+    clock: Callable[[], float] = time.perf_counter,
 ) -> dict[str, float]:
     """Each one's shortest time in seconds. They take turns, so that a busy spell hits all of them alike.
 
@@ -21,9 +25,9 @@ def best_times(
             if sum(times[name]) < seconds_each:
                 gc.collect()
                 with contextlib.redirect_stdout(io.StringIO()):
-                    start = time.perf_counter()
+                    start = clock()
                     run()
-                    times[name].append(time.perf_counter() - start)
+                    times[name].append(clock() - start)
     return {name: min(measured) for name, measured in times.items()}
 
 
