@@ -9,7 +9,7 @@ import msgspec
 import numpy as np
 
 from evaluator.none_class import with_plain_none
-from evaluator.sandbox.model_side import Frame, Frames, PackedArray, Placement
+from evaluator.sandbox.model_side import Frame, Frames, PackedArray, Placement, write_json_list
 from evaluator.splits.split import Split
 from evaluator.text import quoted
 
@@ -62,8 +62,7 @@ class AnswerRecorder:
         self._found[row] = {"image_id": self._ids[row], "class": name, "score": min(score, 1.0)}
 
     def write(self, path: Path) -> None:
-        lines = (msgspec.json.encode(self._found[row]) for row in sorted(self._found))
-        path.write_bytes(b"[%b]\n" % b",\n".join(lines))
+        write_json_list(path, (msgspec.json.encode([self._found[row]]) for row in sorted(self._found)))
 
     def _most_probable(self, given: list[float] | PackedArray) -> tuple[int, float]:
         values = np.ravel(given.unpack() if isinstance(given, PackedArray) else given)

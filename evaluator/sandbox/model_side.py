@@ -2,7 +2,7 @@
 
 import base64
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple, Protocol, Self
@@ -45,6 +45,15 @@ class Recorder(Protocol):
 
     def write(self, path: Path) -> None:
         """Writes a file that the track reads like any upload, by the split's own ids."""
+
+
+def write_json_list(path: Path, lists: Iterable[bytes]) -> None:
+    """Joins encoded lists into one, with a line for each that is not empty."""
+    with path.open("wb") as file:
+        file.write(b"[")
+        for number, entries in enumerate(one[1:-1] for one in lists if one != b"[]"):
+            file.write(b",\n" * (number > 0) + entries)
+        file.write(b"]\n")
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

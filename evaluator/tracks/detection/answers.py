@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evaluator.sandbox.failures import ModelFailed
-from evaluator.sandbox.model_side import PackedArray, Placement
+from evaluator.sandbox.model_side import PackedArray, Placement, write_json_list
 from evaluator.splits.split import Images, ObjectClass
 from evaluator.splits.torso_classes import geometry_of
 from evaluator.splits.torso_geometry import MAX_COORDINATE
@@ -97,11 +97,7 @@ class AnswerRecorder:
             raise ModelFailed("output_size", f"A run may have {MOST_IN_ALL:,} detections. Drop the weakest.")
 
     def write(self, path: Path) -> None:
-        with path.open("wb") as file:
-            file.write(b"[")
-            for number, row in enumerate(sorted(row for row in self._found if len(self._found[row].table))):
-                file.write(b",\n" * (number > 0) + msgspec.json.encode(self._results(row))[1:-1])
-            file.write(b"]\n")
+        write_json_list(path, (msgspec.json.encode(self._results(row)) for row in sorted(self._found)))
 
     def _results(self, row: int) -> list[dict[str, Any]]:
         table, shapes = self._found[row]

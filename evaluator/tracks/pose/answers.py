@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from evaluator.byte_sizes import MEGABYTE
 from evaluator.predictions.limits import MAX_DETECTIONS, MAX_UNPACKED_BYTES
 from evaluator.sandbox.failures import ModelFailed
-from evaluator.sandbox.model_side import PackedArray, Placement
+from evaluator.sandbox.model_side import PackedArray, Placement, write_json_list
 from evaluator.splits.split import Images, ObjectClass
 from evaluator.tracks.pose.poses import FARTHEST, MOST_PER_IMAGE
 
@@ -27,7 +27,7 @@ class _Answer(msgspec.Struct):
 class PoseRecorder:
     def __init__(self, images: Images, classes: Sequence[ObjectClass]) -> None:
         self._images, self._classes = images, classes
-        self._entries: dict[int, bytes] = {}
+        self._encoded: dict[int, bytes] = {}
         self._count = self._size = 0
 
     def add(self, row: int, answer: bytes, placement: Placement) -> None:
@@ -47,14 +47,13 @@ class PoseRecorder:
             }
             for at, skeleton in zip(kept, triples, strict=True)
         ]
-        self._entries[row] = msgspec.json.encode(results)[1:-1]
-        self._count, self._size = self._count + len(results), self._size + len(self._entries[row])
+        self._encoded[row] = msgspec.json.encode(results)
+        self._count, self._size = self._count + len(results), self._size + len(self._encoded[row])
         if self._count > MAX_DETECTIONS or self._size > _MOST_BYTES:
             raise ModelFailed("output_size", "The run's skeletons do not fit into a file. Drop the weakest.")
 
     def write(self, path: Path) -> None:
-        in_order = (entries for _, entries in sorted(self._entries.items()) if entries)
-        path.write_bytes(b"[%b]\n" % b",\n".join(in_order))
+        write_json_list(path, (self._encoded[row] for row in sorted(self._encoded)))
 
     def _checked(self, answer: _Answer) -> tuple[NDArray[np.float64], ...]:
         count = len(self._classes[0].keypoints)
