@@ -1,5 +1,6 @@
 """Archives and PNG files without their checksums and compression, which would stop each edit."""
 
+import re
 import struct
 import zlib
 
@@ -21,6 +22,16 @@ def packed(data, pack):
     parts = (part.partition(b"\n") for part in data.split(_NEXT_FILE)[1:])
     names = ((name[:200].replace(b"\0", b"").decode("latin-1") or "x", rest) for name, _, rest in parts)
     return pack({name: _sealed_png(content) for name, content in names})
+
+
+def sealed_tar(data):
+    """Gives each tar header its right checksum, also those of a tar within."""
+    sealed = bytearray(data)
+    for magic in re.finditer(b"ustar", data):
+        if (start := magic.start() - 257) >= 0 and start + 512 <= len(data):
+            sealed[start + 148 : start + 156] = b" " * 8
+            sealed[start + 148 : start + 155] = b"%06o\0" % sum(sealed[start : start + 512])
+    return bytes(sealed)
 
 
 def _opened_png(data):

@@ -12,7 +12,7 @@ from evaluator.sandbox.image_archive import check_image
 from evaluator.sandbox.kinds import kind_of
 from reference_models.yolo.detector import CFG_FILE, NAMES_FILE, WEIGHTS_FILE, read_folder
 from reference_models.yolo.submission import as_submission
-from tests.fuzz.bundles import bundle, packed
+from tests.fuzz.bundles import bundle, packed, sealed_tar
 from tests.fuzz.target import Target
 from tests.support.detectors import write_random_darknet
 from tests.support.image_archives import ARCHITECTURE, docker_files, oci_files, tar_of
@@ -56,7 +56,7 @@ def image(folder):
     layouts = docker, oci_files([layer])
 
     def read(data):
-        (folder / "upload").write_bytes(packed(data, tar_of))
+        (folder / "upload").write_bytes(packed(sealed_tar(data), tar_of))
         kind_of(folder / "upload")
         check_image(folder / "upload", "upload", ARCHITECTURE, 1 << 24).write({}, io.BytesIO())
 

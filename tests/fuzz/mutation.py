@@ -45,4 +45,6 @@ def swap_token(data, words, seed):
     known = b'"%s"' % word if old[0].startswith(b'"') else word
     odd = rng.choice(_ODD)
     new = rng.choice([odd, odd, odd, known, rng.choice(tokens)[0], old[0] * 2, b""])
+    if b"\0" in data and rng.random() < 0.5:  # A binary file's fields have fixed widths.
+        new = new[: len(old[0])].ljust(len(old[0]), b"\0")
     return data[: old.start()] + new + data[old.end() :]

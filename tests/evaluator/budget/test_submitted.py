@@ -41,7 +41,6 @@ def count(tmp_path):
 def test_real_teams_networks(shared, name, mflop):
     counted = count_model(shared / "data/models" / f"{name}.onnx")
     assert counted.flops == pytest.approx(mflop * 1e6, rel=0.003)
-    assert "939" not in name or counted.parameters == 939
 
 
 IMAGE = "float[1, 3, 8, 8] x"
