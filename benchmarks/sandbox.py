@@ -18,8 +18,8 @@ from onnx import TensorProto, helper, numpy_helper
 
 from benchmarks.timing import print_target
 from evaluator.budget.calibration import time_probe
+from evaluator.budget.onnx_count import count_model
 from evaluator.budget.profiles import BUILT_IN_PROFILES
-from evaluator.budget.submitted import count_model
 from evaluator.sandbox.conversation import converse
 from evaluator.sandbox.fitting import fit
 from evaluator.sandbox.frame_protocol import Setup

@@ -19,7 +19,7 @@ NAME_KEY = "reference model"
 """Under this key, a checkpoint's settings and a graph's metadata say which of these it is."""
 
 
-class Network(NamedTuple):
+class ReferenceNetwork(NamedTuple):
     track: str
     recipe_at: str
     """A module and a name in it."""
@@ -33,16 +33,16 @@ class Network(NamedTuple):
 
 
 NETWORKS = {
-    "kick": Network("gesture", "reference_models.gesture.recipes:KICK", "kick"),
-    "openpose": Network("pose", "reference_models.pose.recipe:FULL"),
-    "openpose-small": Network("pose", "reference_models.pose.recipe:SMALL"),
-    "ready": Network("gesture", "reference_models.gesture.recipes:READY", "ready"),
-    "segmenter": Network("segmentation", "reference_models.segmentation.recipe:RECIPE"),
-    "st-gcn": Network("action", "reference_models.action.recipe:RECIPE"),
+    "kick": ReferenceNetwork("gesture", "reference_models.gesture.recipe:KICK", "kick"),
+    "openpose": ReferenceNetwork("pose", "reference_models.pose.recipe:FULL"),
+    "openpose-small": ReferenceNetwork("pose", "reference_models.pose.recipe:SMALL"),
+    "ready": ReferenceNetwork("gesture", "reference_models.gesture.recipe:READY", "ready"),
+    "segmenter": ReferenceNetwork("segmentation", "reference_models.segmentation.recipe:RECIPE"),
+    "st-gcn": ReferenceNetwork("action", "reference_models.action.recipe:RECIPE"),
 }
 
 
-def load_trained(model: str) -> tuple[Network, onnx.ModelProto] | None:
+def load_trained(model: str) -> tuple[ReferenceNetwork, onnx.ModelProto] | None:
     """From the folder of a training, or from its checkpoint. None for anything else, such as a detector."""
     path = Path(model)
     if path.is_dir() and (path / SUBMISSION_FILE).is_file():
@@ -59,7 +59,7 @@ def load_trained(model: str) -> tuple[Network, onnx.ModelProto] | None:
     return None
 
 
-def _from_graph(path: Path) -> tuple[Network, onnx.ModelProto] | None:
+def _from_graph(path: Path) -> tuple[ReferenceNetwork, onnx.ModelProto] | None:
     from evaluator.budget.onnx_graph import parse_model
 
     graph = parse_model(path.read_bytes())

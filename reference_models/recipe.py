@@ -11,7 +11,7 @@ import onnx
 from evaluator.splits.split import LocatedSplit
 from evaluator.splits.storage import pack
 from reference_models.checkpoints import read_checkpoint
-from reference_models.networks import NAME_KEY, NETWORKS, Network
+from reference_models.networks import NAME_KEY, NETWORKS, ReferenceNetwork
 from reference_models.plan import CHECKPOINT_FILE, SUBMISSION_FILE, Plan, training_folder
 from reference_models.training import Model, Task, Trained, train
 
@@ -41,7 +41,7 @@ def train_network(
     return trained
 
 
-def export_checkpoint(path: Path) -> tuple[Network, onnx.ModelProto] | None:
+def export_checkpoint(path: Path) -> tuple[ReferenceNetwork, onnx.ModelProto] | None:
     """The training need not have ended. None for a detector's."""
     saved = read_checkpoint(path)
     name = saved.settings.get(NAME_KEY)

@@ -35,10 +35,10 @@ def flops(model: Path, size: tuple[int, int] | None, as_json: bool) -> None:
 
 def _count(model: Path, size: tuple[int, int] | None) -> FlopCount:
     if model.suffix.lower() == ".cfg":
-        from evaluator.budget.darknet import count_darknet
+        from evaluator.budget.darknet_count import count_darknet
 
         return count_darknet(model)
-    from evaluator.budget.submitted import count_model
+    from evaluator.budget.onnx_count import count_model
 
     try:
         return count_model(model, size)

@@ -4,7 +4,7 @@ import json
 import sys
 from pathlib import Path
 
-from evaluator.budget.submitted import count_model
+from evaluator.budget.onnx_count import count_model
 from evaluator.errors import Refused
 
 

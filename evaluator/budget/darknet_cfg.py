@@ -44,7 +44,7 @@ _UNSUPPORTED = {
 }
 
 
-def read_cfg_text(path: Path) -> str:
+def read_darknet_text(path: Path) -> str:
     try:
         with path.open("rb") as file:
             data = file.read(MAX_CFG_BYTES + 1)

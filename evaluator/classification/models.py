@@ -33,12 +33,12 @@ def frames_of(
         inputs=inputs,
         rows=range(len(ids)),
         load=load,
-        new_recorder=partial(AnswerRecorder, ids, classes),
+        new_recorder=partial(ClassRecorder, ids, classes),
         allows_patch=split.images.has_picture(0),
     )
 
 
-class AnswerRecorder:
+class ClassRecorder:
     def __init__(self, ids: Sequence[int], classes: Sequence[str]) -> None:
         self._ids, self._classes = ids, classes
         self._names: dict[int | str, str] = {}

@@ -7,6 +7,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from evaluator.classification.folders import stem_of
 from evaluator.predictions.image_names import FoundImages, find_images
 from evaluator.predictions.listing import published_name
 from evaluator.predictions.references import Reference
@@ -64,7 +65,7 @@ def _own_names(catalogue: Catalogue) -> _Names:
     rows = list(range(len(images)))
     for row, path in enumerate(images.paths):
         # Files that share a name are published under longer ones.
-        if images.names[row].rpartition(".")[0] != path.rpartition("/")[2].rpartition(".")[0]:
+        if images.names[row].rpartition(".")[0] != stem_of(path):
             names.append(_plain(images.names[row]))
             rows.append(row)
     aliases = None if catalogue.aliases is None else catalogue.aliases[rows]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from evaluator.budget.darknet_cfg import parse_cfg, read_cfg_text
+from evaluator.budget.darknet_cfg import parse_cfg, read_darknet_text
 from evaluator.budget.darknet_layers import BATCH_NORM_EPSILON, Convolution, Network
 from evaluator.errors import Refused
 from evaluator.splits.torso_classes import OTHER_NAMES
@@ -53,7 +53,7 @@ def read_folder(folder: Path) -> Detector:
     cfg_path, weights_path, names_path = (
         _find(folder, name) for name in (CFG_FILE, WEIGHTS_FILE, NAMES_FILE)
     )
-    cfg = read_cfg_text(cfg_path)
+    cfg = read_darknet_text(cfg_path)
     network = parse_cfg(cfg, str(cfg_path))
     classes = _read_names(names_path)
     check_heads(network, str(cfg_path), len(classes), str(names_path))
@@ -102,7 +102,7 @@ def _find(folder: Path, name: str) -> Path:
 
 
 def _read_names(path: Path) -> tuple[str, ...]:
-    names = [line.strip() for line in read_cfg_text(path).splitlines() if line.strip()]
+    names = [line.strip() for line in read_darknet_text(path).splitlines() if line.strip()]
     classes = tuple(OTHER_NAMES.get(name.casefold(), name) for name in names)
     seen = set()
     for name in classes:

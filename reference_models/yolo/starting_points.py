@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from evaluator.budget.darknet_cfg import parse_cfg, read_cfg_text
+from evaluator.budget.darknet_cfg import parse_cfg, read_darknet_text
 from evaluator.budget.darknet_layers import Network
 from evaluator.errors import Refused
 from evaluator.splits.split import LocatedSplit
@@ -43,7 +43,7 @@ def starting_point(model: str, located: LocatedSplit, size: Size | None) -> Star
     if path.is_dir():
         detector = read_folder(path)
         return StartingPoint(detector.cfg, detector.network, detector.classes, detector.weights, _FINE_TUNING)
-    cfg = read_cfg_text(path)
+    cfg = read_darknet_text(path)
     network = parse_cfg(cfg, model)
     check_heads(network, model, len(classes), str(located.labels_file))
     return StartingPoint(cfg, network, classes, None, _FROM_SCRATCH)

@@ -2,7 +2,7 @@
 
 import onnx
 
-from evaluator.budget.darknet import count_network
+from evaluator.budget.darknet_count import count_network
 from evaluator.budget.darknet_layers import Network
 from evaluator.sandbox.frame_protocol import Colour, FrameFormat
 from reference_models.submission_file import with_settings

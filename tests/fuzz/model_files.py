@@ -6,8 +6,8 @@ from itertools import zip_longest
 
 import onnx
 
-from evaluator.budget.darknet import count_darknet
-from evaluator.budget.darknet_cfg import parse_cfg, read_cfg_text
+from evaluator.budget.darknet_cfg import parse_cfg, read_darknet_text
+from evaluator.budget.darknet_count import count_darknet
 from evaluator.sandbox.image_archive import check_image
 from evaluator.sandbox.kinds import kind_of
 from reference_models.yolo.detector import CFG_FILE, NAMES_FILE, WEIGHTS_FILE, read_folder
@@ -41,7 +41,7 @@ def darknet(folder):
         count = count_darknet(folder / CFG_FILE)
         assert count.flops >= 0
         if len(contents) < 3 and count.parameters < _MOST_MADE_UP:
-            layers = parse_cfg(read_cfg_text(folder / CFG_FILE), CFG_FILE).convolutions.values()
+            layers = parse_cfg(read_darknet_text(folder / CFG_FILE), CFG_FILE).convolutions.values()
             statistics = sum(2 * layer.shape.channels for layer in layers if layer.batch_norm)
             (folder / WEIGHTS_FILE).write_bytes(bytes(16 + 4 * (count.parameters + statistics)))
         onnx.checker.check_model(as_submission(read_folder(folder)), full_check=True)

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from evaluator.budget.onnx_count import count_model
 from evaluator.budget.profiles import BUILT_IN_PROFILES
-from evaluator.budget.submitted import count_model
 from tests.support.command import torsobench, torsobench_json
 from tests.support.masks import plain_ious, random_mask, write_mask_split
 

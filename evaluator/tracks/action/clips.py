@@ -4,7 +4,6 @@ import hashlib
 import io
 import json
 import math
-import re
 from pathlib import Path
 from typing import Any
 
@@ -26,7 +25,7 @@ from evaluator.skeletons import NAO_KEYPOINTS
 from evaluator.splits.cache import cached_split
 from evaluator.splits.label_files import as_record
 from evaluator.splits.split import LocatedSplit, ObjectClass, Split
-from evaluator.text import decode_text, printable
+from evaluator.text import decode_text, folded_class, printable
 from evaluator.tracks.action.skeletons import POINTS, as_clip
 
 _READER = "action-1"
@@ -45,7 +44,7 @@ def read_clips(root: Path, track: str) -> LocatedSplit:
             f"{root} has clips in {len(files)} of its folders. Give the folder that holds a folder for each "
             f"of 2 to {_MOST_CLASSES} classes, with a .json or .npy file for each clip."
         )
-    if len({re.sub(r"[\s_-]", "", name.casefold()) for name in files}) < len(files):
+    if len(set(map(folded_class, files))) < len(files):
         raise Refused(f"{root}: two of its folders differ only in case or separators. Join or rename them.")
     contents = [
         (path, hashlib.sha256(read_file(root / path)).digest()) for paths in files.values() for path in paths

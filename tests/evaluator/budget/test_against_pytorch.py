@@ -2,7 +2,7 @@
 
 import pytest
 
-from evaluator.budget.submitted import count_model
+from evaluator.budget.onnx_count import count_model
 
 torch = pytest.importorskip("torch")
 nn, functional = torch.nn, torch.nn.functional

@@ -3,8 +3,8 @@ import os
 import pytest
 
 from evaluator.budget.calibration import drifted, probe_network, time_probe
+from evaluator.budget.onnx_count import count_model
 from evaluator.budget.profiles import PROBE_FLOPS
-from evaluator.budget.submitted import count_model
 
 
 def test_the_probe_costs_what_profiles_assume(tmp_path):

@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from evaluator.budget.darknet import count_darknet
+from evaluator.budget.darknet_count import count_darknet
 from evaluator.errors import Refused
 
 CFG = """[net]

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from curation.gestures import write_gesture_split
-from evaluator.classification.models import AnswerRecorder
+from evaluator.classification.models import ClassRecorder
 from evaluator.sandbox.fitting import fit
 from evaluator.sandbox.frame_protocol import FrameFormat, pack_array
 from evaluator.sandbox.model_side import Placement
@@ -27,7 +27,7 @@ from torsobench.whole_scorecard import scorecard_of
 
 
 def recorded(answer, tmp_path):
-    recorder = AnswerRecorder([77], ["left", "right", "none"])
+    recorder = ClassRecorder([77], ["left", "right", "none"])
     recorder.add(0, json.dumps(answer, default=pack_array).encode(), Placement(0, 0, 0, 0))
     recorder.write(tmp_path / "answers")
     return json.loads((tmp_path / "answers").read_text())

@@ -1,7 +1,7 @@
 import pytest
 
-from evaluator.budget.darknet import count_network
 from evaluator.budget.darknet_cfg import parse_cfg
+from evaluator.budget.darknet_count import count_network
 from reference_models.yolo.architectures import ARCHITECTURES
 
 

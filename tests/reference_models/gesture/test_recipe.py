@@ -2,7 +2,7 @@ import numpy as np
 import onnx
 import pytest
 
-from evaluator.budget.submitted import count_model
+from evaluator.budget.onnx_count import count_model
 from tests.support.class_folders import KICK, READY, write_gestures
 from tests.support.command import torsobench, torsobench_json
 

@@ -9,7 +9,7 @@ import numpy as np
 import onnx
 import pytest
 
-from evaluator.budget.submitted import count_model
+from evaluator.budget.onnx_count import count_model
 from evaluator.errors import Refused
 from tests.support.onnx_models import model_from_text, patch_detector, save, ultralytics_metadata
 
@@ -41,6 +41,11 @@ def count(tmp_path):
 def test_real_teams_networks(shared, name, mflop):
     counted = count_model(shared / "data/models" / f"{name}.onnx")
     assert counted.flops == pytest.approx(mflop * 1e6, rel=0.003)
+
+
+def test_the_parameters_are_those_that_a_team_states(shared):
+    model = shared / "data/models/dutch-nao-team/ball_classifier_939params_2024-10.onnx"
+    assert count_model(model).parameters == 939
 
 
 IMAGE = "float[1, 3, 8, 8] x"

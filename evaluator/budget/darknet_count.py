@@ -3,13 +3,13 @@
 import math
 from pathlib import Path
 
-from evaluator.budget.darknet_cfg import parse_cfg, read_cfg_text
+from evaluator.budget.darknet_cfg import parse_cfg, read_darknet_text
 from evaluator.budget.darknet_layers import Convolution, Network
 from evaluator.budget.flop_count import FlopCount, LayerCost
 
 
 def count_darknet(path: Path) -> FlopCount:
-    return count_network(parse_cfg(read_cfg_text(path), str(path)))
+    return count_network(parse_cfg(read_darknet_text(path), str(path)))
 
 
 def count_network(network: Network) -> FlopCount:
