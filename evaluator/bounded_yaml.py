@@ -4,6 +4,8 @@ Values are built straight from libyaml's events. That is several times faster th
 which first makes a tree of nodes, recursively and without bounds.
 """
 
+import re
+from collections import Counter
 from typing import Any
 
 import yaml
@@ -18,7 +20,9 @@ MAX_ALIASED_VALUES = 1_000_000
 _TAG = "tag:yaml.org,2002:"
 _SCALAR_TAGS = {_TAG + kind for kind in ("str", "int", "float", "bool", "null")}
 _COLLECTION_TAGS = {None, "!", _TAG + "seq", _TAG + "map", _TAG + "python/tuple"}
-_MERGE = object()
+_MERGE = "<<"
+"""As a key it merges only without quotes, and is then this very object."""
+_DECIMAL = re.compile(r"-?[0-9]{1,20}\.[0-9]{1,20}")
 _TOO_DEEP = f"values are nested more than {MAX_DEPTH} deep. Flatten them."
 
 
@@ -54,7 +58,7 @@ class _Builder:
         self.place: Any = None
         self.values = 0
         self.deepest = 0
-        self.plain_scalars: dict[str, Any] = {"<<": _MERGE}
+        self.plain_scalars: dict[str, Any] = {_MERGE: _MERGE}
         self.anchors: dict[str, tuple[Any, int, int]] = {}
         """A value, its expanded size and its height."""
 
@@ -95,6 +99,8 @@ class _Builder:
         self.place = event
         text, tag = event.value, event.tag
         if event.implicit[0]:
+            if _DECIMAL.fullmatch(text):  # These seldom repeat, and PyYAML's way takes ten times as long.
+                return float(text)
             # Long numbers, sexagesimal ones above all, take quadratic time to convert.
             tag = self.parser.resolve(yaml.ScalarNode, text, event.implicit) if len(text) < 100 else None
         elif tag not in _SCALAR_TAGS and tag not in (None, "!"):
@@ -153,9 +159,9 @@ def _mapping(keys: list[Any], values: list[Any]) -> dict[Any, Any]:
     except TypeError:
         raise _Fault("a key here is a list or a mapping. Put it in quotes.") from None
     if len(mapping) < len(keys):
-        repeated = next(key for key, first in zip(keys, [*mapping, _MERGE], strict=False) if key != first)
+        [(repeated, _)] = Counter(keys).most_common(1)
         raise _Fault(f"the key {quoted(repeated)} occurs twice in the block that begins here. Join the two.")
-    if _MERGE in mapping:
+    if _MERGE in mapping and any(key is _MERGE for key in keys):
         merged = mapping.pop(_MERGE)
         for defaults in merged if isinstance(merged, list) else [merged]:
             if not isinstance(defaults, dict):

@@ -1,5 +1,6 @@
 """The `torsobench` command. A command's module is imported only when it is called."""
 
+import gc
 import importlib
 from typing import Any
 
@@ -53,3 +54,5 @@ class LazyGroup(click.Group):
 @click.version_option(package_name="torsobench")
 def main() -> None:
     """A competition server for RoboCup soccer vision."""
+    # Full collections would take half the time of a command that holds a large labels file.
+    gc.set_threshold(10_000, 10, 1000)

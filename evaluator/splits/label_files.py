@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -9,7 +10,7 @@ import msgspec
 
 from evaluator.collector import collector_paused
 from evaluator.errors import Refused
-from evaluator.splits.cache import cached_split
+from evaluator.splits.cache import cached_document, cached_split
 from evaluator.splits.split import LocatedSplit, Split
 from evaluator.text import printable, quoted
 
@@ -17,6 +18,10 @@ Record = TypeVar("Record")
 
 _SUFFIXES = (".yaml", ".yml", ".json")
 _USUAL_NAMES = ("annotations", "labels", "_annotations", "instances")
+_YAML_READER = "yaml-1"
+"""Names cached documents. Count it up whenever YAML would be read differently."""
+_CACHED_YAML_BYTES = 1_000_000
+"""A smaller file is parsed in a moment."""
 
 
 def read_labels(path: Path, reader: str, build: Callable[[Any], Split]) -> LocatedSplit:
@@ -86,7 +91,8 @@ def parse_labels(data: bytes, name: str) -> Any:
     if not name.lower().endswith(".json"):
         from evaluator.bounded_yaml import load_yaml  # Slow to import, and not needed once cached.
 
-        return load_yaml(data, name)
+        load = partial(load_yaml, data, name)
+        return load() if len(data) < _CACHED_YAML_BYTES else cached_document(data, _YAML_READER, load)
     try:
         return json.loads(data)
     except (ValueError, RecursionError) as error:

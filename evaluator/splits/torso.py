@@ -14,6 +14,7 @@ from evaluator.splits.torso_classes import OTHER_NAMES, REALITY_CLASSES, SIMULAT
 from evaluator.splits.torso_geometry import Point, outline_of
 
 _CLASS_ROWS = {known.name.casefold(): row for row, known in enumerate(SIMULATION_CLASSES)}
+_VECTOR = list[Point]
 
 
 class Annotation(msgspec.Struct):
@@ -64,8 +65,8 @@ def torso_split(listed: Mapping[Any, Any], track: str) -> Split:
     kinds = set()
     for (name, image), row in zip(records, rows, strict=True):
         for number, annotation in enumerate(image.annotations or (), 1):
-            kinds.add(annotation.kind)
-            if annotation.in_image and annotation.kind not in UNSCORED_TYPES:
+            kinds.add(kind := annotation.kind)
+            if annotation.in_image and kind not in UNSCORED_TYPES:
                 try:
                     labels.append(label_of(annotation, image, row))
                 except Refused as refusal:
@@ -87,11 +88,10 @@ def _tabulate(records: Sequence[tuple[str, ImageRecord]]) -> tuple[Images, list[
 
 
 def label_of(annotation: Annotation, image: ImageRecord, image_row: int) -> Label:
-    if annotation.kind not in _CLASS_ROWS:
+    if (class_row := _CLASS_ROWS.get(annotation.kind)) is None:
         known = ", ".join([*(known.name for known in SIMULATION_CLASSES), *sorted(UNSCORED_TYPES)])
         raise Refused(f"the type {annotation.type!r} is unknown. Use one of: {known}.")
-    class_row = _CLASS_ROWS[annotation.kind]
-    vector = as_record(annotation.vector, list[Point], "`vector` must be a list of [x, y]")
+    vector = as_record(annotation.vector, _VECTOR, "`vector` must be a list of [x, y]")
     outline = outline_of(SIMULATION_CLASSES[class_row].name, vector, image.width, image.height)
     return Label(
         image_row, class_row, outline, blurred=bool(annotation.blurred), concealed=bool(annotation.concealed)

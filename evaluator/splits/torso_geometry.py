@@ -20,8 +20,9 @@ class Outline(NamedTuple):
 
 def outline_of(class_name: str, vector: Sequence[Point], width: int, height: int) -> Outline:
     """Two corners give a box for any class. A refusal gives the cause, and the caller adds the place."""
-    if not all(abs(value) <= MAX_COORDINATE for point in vector for value in point):
-        raise Refused("a coordinate is not a finite number of pixels. Correct or remove the entry.")
+    for x, y in vector:
+        if not (abs(x) <= MAX_COORDINATE and abs(y) <= MAX_COORDINATE):
+            raise Refused("a coordinate is not a finite number of pixels. Correct or remove the entry.")
     geometry = geometry_of(class_name)
     if geometry == "point" and len(vector) == 1:
         x, y = vector[0]
@@ -32,4 +33,5 @@ def outline_of(class_name: str, vector: Sequence[Point], width: int, height: int
         expected = {"point": "one point", "polygon": "four points"}.get(geometry, "two corners")
         raise Refused(f"its `vector` has {len(vector)} point(s). Give {expected} for the class {class_name}.")
     xs, ys = zip(*vector, strict=True)
-    return Outline((min(xs), min(ys), max(xs) - min(xs), max(ys) - min(ys)), vector if is_polygon else None)
+    left, top = min(xs), min(ys)
+    return Outline((left, top, max(xs) - left, max(ys) - top), vector if is_polygon else None)

@@ -25,6 +25,15 @@ def test_anchors_merges_and_quotes(encoding):
     assert load_yaml(text.encode(encoding), "a.yaml") == yaml.safe_load(text)
 
 
+def test_what_only_looks_like_a_decimal():
+    text = "[0.5, -0.0, 007.10, +1.5, 1., 1_0.5, 1.5e3, 1.5e+3, 1.2.3, '1.5', 1:30.5, \u0661.5, !!str 1.5]"
+    assert repr(load_yaml(text.encode(), "a.yaml")) == repr(yaml.safe_load(text))
+
+
+def test_the_sign_of_a_merge_is_text_elsewhere():
+    assert load_yaml(b"{a: <<, b: [<<], '<<': {c: 1}}", "a.yaml") == {"a": "<<", "b": ["<<"], "<<": {"c": 1}}
+
+
 def test_a_bound_on_collections():
     assert load_yaml(b"[[], {}]", "a.yaml", max_collections=3) == [[], {}]
     with pytest.raises(Refused, match="more than we read"):
@@ -44,6 +53,7 @@ def laughs():
         ("&a [*a]", "no finished anchor"),
         ("a: 1\nb: !!python/object/apply:numpy.float32 [1]", "line 2: the tag !!python/object"),
         ("a: 1\nb: 2\na: 3", "'a' occurs twice"),
+        ("a: &a {}\nb: {<<: *a, <<: *a}", "'<<' occurs twice"),
         ("[1]: 2", "key here is a list"),
         ("a: !!int x", "'x' is no int"),
         ("a: 1\n---\nb: 2", "line 2: a second YAML document"),

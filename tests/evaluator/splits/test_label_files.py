@@ -4,6 +4,7 @@ import pytest
 import yaml
 
 from evaluator.errors import Refused
+from evaluator.splits.label_files import parse_labels
 from evaluator.splits.storage import pack, unpack
 from tests.support.detection_cases import BALL, GOALPOST, TRACK, box, coco_labels
 
@@ -143,6 +144,16 @@ def test_labels_are_parsed_once_and_a_damaged_cache_is_ignored(tmp_path, monkeyp
     [entry] = (tmp_path / "cache").iterdir()
     entry.write_bytes(entry.read_bytes().replace(b"SPL", b"HSL"))
     assert pack(read(tmp_path, TORSO)) == packed
+
+
+def test_a_long_yaml_file_is_parsed_once_for_all_commands(tmp_path, monkeypatch):
+    monkeypatch.setenv("TORSOBENCH_CACHE", str(tmp_path))
+    text = f"a: &a {'x' * 1_000_000}\nb: [*a, *a, .nan, -0.0, yes, 1, '1', {2**70}, <<, {{~: 1, 2: 3}}]"
+    first = parse_labels(text.encode(), "a.yaml")
+    assert parse_labels(text.replace("yes", "no").encode(), "a.yaml")["b"][4] is False
+    monkeypatch.setattr("evaluator.bounded_yaml.load_yaml", lambda *_: "parsed again")
+    assert repr(parse_labels(text.encode(), "a.yaml")) == repr(first)
+    assert all(entry.stat().st_size < 1_001_000 for entry in tmp_path.iterdir())
 
 
 def test_an_unwritable_cache_does_no_harm(tmp_path, monkeypatch):
