@@ -68,8 +68,8 @@ class Services:
     def database_url(self, name):
         return f"postgresql://postgres@/{name}?host={self.folder}"
 
-    def create_database(self, template="template0"):
-        name = f"cup_{secrets.token_hex(6)}"
+    def create_database(self, template="template0", name=None):
+        name = name or f"cup_{secrets.token_hex(6)}"
         self._execute(f"CREATE DATABASE {name} TEMPLATE {template}")
         return name
 
