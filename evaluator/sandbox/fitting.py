@@ -1,5 +1,6 @@
 """From an image to the pixels that a model asked for."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -7,9 +8,11 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from evaluator.errors import Refused
 from evaluator.sandbox.failures import SandboxFault
 from evaluator.sandbox.frame_protocol import Colour, FrameFormat, Pixels
 from evaluator.sandbox.model_side import Placement
+from evaluator.splits.pictures import open_picture, rgb_pixels
 
 LONGEST_SIDE = 4096
 _PATCH_LINES = 480
@@ -18,10 +21,16 @@ Size = tuple[int, int]
 
 def read_image(path: Path) -> NDArray[Any]:
     """BGR, as stored: labels refer to the stored pixels, whatever a camera noted about their rotation."""
-    image = cv2.imread(str(path), cv2.IMREAD_COLOR | cv2.IMREAD_IGNORE_ORIENTATION)
-    if image is None:
-        raise SandboxFault(f"{path} cannot be read as an image. Replace the file.")
-    return image
+    # From a path, OpenCV would fill the rest of a cut-off JPEG with grey. From memory it gives up.
+    with suppress(OSError, cv2.error):
+        image = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_COLOR | cv2.IMREAD_IGNORE_ORIENTATION)
+        if image is not None:
+            return image
+    # The reader that checks a split has the last word, so whatever it let in can be shown to a model.
+    try:
+        return cv2.cvtColor(rgb_pixels(open_picture(path)), cv2.COLOR_RGB2BGR)
+    except Refused as refusal:
+        raise SandboxFault(str(refusal)) from None
 
 
 def fit(

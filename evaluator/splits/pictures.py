@@ -33,12 +33,15 @@ def open_picture(path: Path, enough: tuple[int, int] | None = None) -> Image.Ima
     return picture
 
 
-def read_thumbnail(path: Path, size: tuple[int, int]) -> NDArray[np.uint8]:
-    """RGB, stretched to `size`. Each pixel is the mean of an area, which evens out a sensor's noise."""
-    picture = open_picture(path, (2 * size[0], 2 * size[1]))
+def rgb_pixels(picture: Image.Image) -> NDArray[np.uint8]:
     if picture.mode == "I;16":  # Pillow would clip it to white.
         picture = Image.fromarray((np.asarray(picture) >> 8).astype(np.uint8))
-    pixels = np.asarray(picture.convert("RGB"))
+    return np.asarray(picture.convert("RGB"))
+
+
+def read_thumbnail(path: Path, size: tuple[int, int]) -> NDArray[np.uint8]:
+    """RGB, stretched to `size`. Each pixel is the mean of an area, which evens out a sensor's noise."""
+    pixels = rgb_pixels(open_picture(path, (2 * size[0], 2 * size[1])))
     return np.asarray(cv2.resize(pixels, size, interpolation=cv2.INTER_AREA), np.uint8)
 
 

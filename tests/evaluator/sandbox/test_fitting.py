@@ -62,6 +62,21 @@ def test_images_are_read_as_stored(tmp_path):
     rotated[0x0112] = 6
     Image.fromarray(RGB).save(tmp_path / "ü.jpg", exif=rotated)
     assert read_image(tmp_path / "ü.jpg").shape == RGB.shape
-    (tmp_path / "broken.png").write_bytes(b"no image")
-    with pytest.raises(SandboxFault, match=r"broken\.png"):
-        read_image(tmp_path / "broken.png")
+
+
+@pytest.mark.parametrize("name", ["a.jpg", "progressive.jpg", "a.png", "a.bmp", "a.webp"])
+@pytest.mark.parametrize("share", [0, 0.6, 0.95])
+def test_a_cut_off_image_is_the_splits_fault(tmp_path, name, share):
+    path = tmp_path / name
+    noise = np.random.default_rng(0).integers(0, 256, (64, 64, 3), np.uint8)
+    Image.fromarray(noise).save(path, progressive="progressive" in name)
+    path.write_bytes(path.read_bytes()[: int(share * path.stat().st_size)])
+    with pytest.raises(SandboxFault, match=f"{name} cannot be read: it is cut off"):
+        read_image(path)
+
+
+def test_an_image_that_passes_a_splits_check_is_read(tmp_path):
+    path = tmp_path / "a.png"
+    Image.fromarray(RGB).save(path)
+    path.write_bytes(path.read_bytes()[:-2])
+    assert (read_image(path) == RGB[..., ::-1]).all()
