@@ -42,6 +42,7 @@ def run_with_progress(path: Path, frames: Frames, profile: Profile | None, predi
                     onnx_only=False,
                     hidden=False,
                     progress=lambda done, total: bar.update(task, completed=done, refresh=True),
+                    on_silence=lambda why: bar.console.out(why, highlight=False),
                 )
     except ModelFailed as failure:
         cause = failure.detail if failure.category == "gave_up" else f"{failure} {failure.detail}"

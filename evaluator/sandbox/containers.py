@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
+from evaluator.sandbox import mends
 from evaluator.sandbox.engine import OWNER_LABEL, Engine
 from evaluator.sandbox.failures import ModelFailed, SandboxFault
 from evaluator.sandbox.frame_protocol import FOLDER_VARIABLE
@@ -18,7 +19,9 @@ CHANNEL_FOLDER = "/torsobench"
 NOBODY = 65534
 
 _KILLED = 128 + signal.SIGKILL
-_IMAGE_AT_FAULT = re.compile(r"exec:|exec format|executable file|chdir to cwd|not a directory")
+_IMAGE_AT_FAULT = re.compile(
+    r"exec:|process( caused)?: exec |exec format|executable file|chdir to cwd|not a directory"
+)
 
 
 class Container(Process):
@@ -33,7 +36,9 @@ class Container(Process):
         state = json.loads(self._engine.call("inspect", "--format", "{{json .State}}", self._id))
         error = state["Error"]
         if _IMAGE_AT_FAULT.search(error):
-            return ModelFailed("crashed", f"The image's command could not start: {printable(error, 500)}")
+            cause = printable(error.rpartition("container process: ")[2].removesuffix(": unknown"), 500)
+            detail = f"The image's command could not start: {cause}. {mends.for_last_words(error)}"
+            return ModelFailed("crashed", detail.strip())
         if error or state["Status"] not in ("exited", "stopped"):
             raise SandboxFault(f"The engine lost hold of a container ({state['Status']}). {error}")
         if state["OOMKilled"] or state["ExitCode"] == _KILLED:

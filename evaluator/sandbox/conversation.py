@@ -1,6 +1,7 @@
 """One pass of a model over frames: one at a time, each answered before the next is shown."""
 
 import hashlib
+import re
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -17,7 +18,7 @@ from evaluator.sandbox.channel import EvaluatorEnd, open_channel
 from evaluator.sandbox.failures import ModelFailed, SandboxFault
 from evaluator.sandbox.fitting import LONGEST_SIDE, Size, fit
 from evaluator.sandbox.frame_protocol import VERSION, Colour, Fit, FrameFormat, Pixels, Setup
-from evaluator.sandbox.model_side import Frame, Frames, Placement, Recorder
+from evaluator.sandbox.model_side import Frame, Frames, Placement, Recorder, decode_known_keys
 from evaluator.sandbox.processes import Launch, Process
 from evaluator.text import printable
 
@@ -29,6 +30,7 @@ WARM_UP_FRAMES = 10
 _WARM_UP_SECONDS = 1.0
 _BATCH_BYTES, _BATCH_FRAMES = 192 * MEGABYTE, 256
 _MOST_CALLED_NAMES = 100
+_EXCERPT_BYTES = 200
 
 _Side = Annotated[int, msgspec.Meta(ge=1, le=LONGEST_SIDE)]
 _FileName = Annotated[str, msgspec.Meta(max_length=1000)]
@@ -91,7 +93,7 @@ class Conversation:
         request = msgspec.json.encode({"protocol": VERSION, **setup._asdict()}) + b"\n"
         line, _ = self._end.ask(self._process, request, limits.startup_seconds, "startup_time")
         with _reading(line, "Its first line, the format"):
-            self._wanted = FrameFormat(**msgspec.structs.asdict(msgspec.json.decode(line, type=_Format)))
+            self._wanted = FrameFormat(**msgspec.structs.asdict(decode_known_keys(line, _Format, _Format)))
             if self._wanted.patch and not frames.allows_patch:
                 raise ValueError(f"the {frames.track} track gives whole frames. Remove `patch`")
         self._camera = camera
@@ -184,10 +186,16 @@ def _reading(line: bytes, place: str) -> Iterator[_Envelope]:
             raise ModelFailed("gave_up", printable(envelope.error, 2000))
         yield envelope
     except (ValueError, msgspec.DecodeError, RecursionError) as error:
-        sent = printable(line[:300].decode(errors="replace").strip())
-        raise ModelFailed(
-            "malformed_output", f"{place}: {printable(str(error), 400)}. It sent: {sent}"
-        ) from None
+        detail = f"{place}: {printable(str(error), 400)}. It sent: {_excerpt(line, str(error))}"
+        raise ModelFailed("malformed_output", detail) from None
+
+
+def _excerpt(line: bytes, error: str) -> str:
+    """Around the byte that the error names, if it names one."""
+    named = re.search(r"\(byte (\d+)\)$", error)
+    start = max(0, int(named[1]) - _EXCERPT_BYTES // 2) if named else 0
+    text = line[start : start + _EXCERPT_BYTES].decode(errors="replace").strip()
+    return "…" * (start > 0) + printable(text, _EXCERPT_BYTES)
 
 
 def shuffled(frames: Frames, key: bytes) -> Frames:
@@ -209,7 +217,7 @@ def converse(
     if not frames.rows:
         raise SandboxFault("There are no frames to run the model on.")
     with (
-        open_channel(workspace, launch.limits.answer_bytes) as end,
+        open_channel(workspace, launch.limits.answer_bytes, launch.on_silence) as end,
         start(replace(launch, channel=end.folder)) as process,
     ):
         conversation = Conversation(end, process, launch, frames)

@@ -1,6 +1,6 @@
 """A submission that is ready to run: its practice run, and its timed run."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
@@ -66,6 +66,13 @@ class _Attempt(NamedTuple):
         return verdict == "borderline" or (verdict == "pass" and self.drifted)
 
 
+def _write(transcript: Transcript, predictions: Path) -> None:
+    try:
+        transcript.recorder.write(predictions)
+    except ModelFailed as failure:
+        raise ModelFailed(failure.category, failure.detail, transcript.log) from None
+
+
 @dataclass(frozen=True, kw_only=True)
 class Model:
     """Each run starts the model afresh, so nothing passes from one to the next."""
@@ -86,7 +93,9 @@ class Model:
         with hold_cores(self.settings.folder, self.settings.cores, profile.cores if profile else 1) as cores:
             launch = self._launch(profile, cores)
             camera = profile.camera if profile else None
-            return self._log(converse(self.start, self.workspace, launch, frames, camera=camera))
+            transcript = converse(self.start, self.workspace, launch, frames, camera=camera)
+        _write(transcript, self.workspace / "practice-predictions")
+        return self._log(transcript)
 
     def run(
         self,
@@ -98,25 +107,33 @@ class Model:
         onnx_only: bool,
         hidden: bool = True,
         progress: Progress = lambda done, total: None,
+        on_silence: Callable[[str], None] | None = None,
     ) -> RunResult:
         """Writes the file `predictions`. `key` fixes the order of the frames."""
         try:
-            attempt = self._steadiest_attempt(shuffled(frames, key), profile, progress)
+            attempt = self._steadiest_attempt(shuffled(frames, key), profile, progress, on_silence)
+            _write(attempt.transcript, predictions)
         except ModelFailed as failure:
             if not hidden:
                 raise
             category = failure.category
         else:
-            attempt.transcript.recorder.write(predictions)
             budget = judge_budget(attempt.measurement, profile, onnx_only=onnx_only)
             log = "" if hidden else self._log(attempt.transcript)
             return RunResult(predictions, attempt.measurement, budget, log)
         # Raised out here, it does not even keep the first failure as its context.
         raise ModelFailed(category)
 
-    def _steadiest_attempt(self, frames: Frames, profile: Profile | None, progress: Progress) -> _Attempt:
+    def _steadiest_attempt(
+        self,
+        frames: Frames,
+        profile: Profile | None,
+        progress: Progress,
+        on_silence: Callable[[str], None] | None,
+    ) -> _Attempt:
         with hold_cores(self.settings.folder, self.settings.cores, profile.cores if profile else 1) as cores:
-            launch = self._launch(profile, cores)
+            # An ONNX file's side of the protocol is ours, so there its silence only means work.
+            launch = replace(self._launch(profile, cores), on_silence=None if self.counted else on_silence)
             best = self._attempt(launch, frames, profile, progress)
             for _ in range(ATTEMPTS - 1):
                 if not best.deserves_repeat(profile):

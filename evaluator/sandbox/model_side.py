@@ -5,13 +5,15 @@ import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated, Any, Literal, NamedTuple, Protocol, Self
+from typing import Annotated, Any, Literal, NamedTuple, Protocol, Self, TypeVar
 
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
 from evaluator.splits.split import Split
+
+Message = TypeVar("Message")
 
 
 class Frame(NamedTuple):
@@ -44,7 +46,10 @@ class Recorder(Protocol):
         """Takes a line of JSON. Raises ValueError or msgspec.DecodeError, with a message for the team."""
 
     def write(self, path: Path) -> None:
-        """Writes a file that the track reads like any upload, by the split's own ids."""
+        """Writes a file that the track reads like any upload, by the split's own ids.
+
+        Raises ModelFailed for a mistake that only all answers together show.
+        """
 
 
 def write_json_list(path: Path, lists: Iterable[bytes]) -> None:
@@ -95,3 +100,13 @@ class PackedArray(msgspec.Struct):
         if len(data) != math.prod(self.shape) * dtype.itemsize:
             raise ValueError(f"{len(data)} bytes are not a {self.type} array of shape {self.shape}")
         return np.frombuffer(data, dtype).reshape(self.shape)
+
+
+def decode_known_keys(line: bytes, kind: type[Message], strict: type[msgspec.Struct]) -> Message:
+    """`strict` is the part of `kind` that takes no unknown keys. The error then lists the known ones."""
+    try:
+        return msgspec.json.decode(line, type=kind)
+    except msgspec.ValidationError as error:
+        if "unknown field" not in str(error):
+            raise
+        raise ValueError(f"{error}. The keys are {', '.join(strict.__struct_encode_fields__)}") from None

@@ -5,12 +5,13 @@ import select
 import subprocess
 import sys
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from evaluator.byte_sizes import MEGABYTE
+from evaluator.sandbox import mends
 from evaluator.sandbox.failures import Category, ModelFailed
 from evaluator.sandbox.frame_protocol import FOLDER_VARIABLE
 from evaluator.sandbox.limits import RunLimits
@@ -32,6 +33,8 @@ class Launch:
     limits: RunLimits
     cores: Sequence[int]
     channel: Path | None = None
+    on_silence: Callable[[str], None] | None = None
+    """Is told why an answer may be late, long before the time is up."""
 
     @property
     def environment(self) -> dict[str, str]:
@@ -92,7 +95,7 @@ class Process:
     def why_ended(self) -> ModelFailed:
         """For a program that ended too early."""
         last_words = self.log[-500:].lower()
-        detail = f"It ended with exit code {self._child.wait()}."
+        detail = mends.for_exit(self._child.wait(), last_words)
         for category, phrases in _LAST_WORDS.items():
             if any(phrase in last_words for phrase in phrases):
                 return ModelFailed(category, detail)

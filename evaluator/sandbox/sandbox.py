@@ -64,6 +64,10 @@ class Sandbox:
     @contextmanager
     def prepare(self, path: Path, name: str) -> Iterator[Model]:
         """Raises Refused, with a message that the team may see, for a file that cannot be run."""
+        if (path / "Dockerfile").is_file() and not any(path.rglob("*.onnx")):
+            raise Refused(
+                f"{name}: this is an image's source. Give what `docker save` writes once it is built."
+            )
         kind = "onnx" if path.is_dir() and not self.runner_image else kind_of(path)
         if kind == "predictions":
             raise Refused(

@@ -10,13 +10,17 @@ import tarfile
 ARCHITECTURE = {"x86_64": "amd64", "aarch64": "arm64"}.get(platform.machine(), platform.machine())
 
 
+class OwnersOnly(bytes):
+    """The content of a file that only root may read or run."""
+
+
 def tar_of(files):
     """By name, the bytes of a file, None for a folder, or the text of a symbolic link's target."""
     buffer = io.BytesIO()
     with tarfile.open(fileobj=buffer, mode="w") as archive:
         for name, content in files.items():
             header = tarfile.TarInfo(name)
-            header.mode = 0o777
+            header.mode = 0o700 if isinstance(content, OwnersOnly) else 0o777
             if isinstance(content, bytes):
                 header.size = len(content)
                 archive.addfile(header, io.BytesIO(content))

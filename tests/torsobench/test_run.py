@@ -47,7 +47,10 @@ def test_a_graph_that_says_too_little_is_refused_with_the_key_to_add(split, tmp_
 
 def test_refusals_before_the_run(model, split, tmp_path):
     labels = split / "annotations.yaml"
+    (source := tmp_path / "my-model").mkdir()
+    (source / "Dockerfile").touch()
     for arguments, message in [
+        ([source], "`docker save`"),
         ([labels], "this is no model"),
         ([model, "--profile", "nao"], "nor one of nao-v6"),
         ([model, "--output", labels], "would overwrite"),

@@ -8,8 +8,9 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from evaluator.sandbox.coordinates import CoordinateWatch
 from evaluator.sandbox.failures import ModelFailed
-from evaluator.sandbox.model_side import PackedArray, Placement, write_json_list
+from evaluator.sandbox.model_side import PackedArray, Placement, decode_known_keys, write_json_list
 from evaluator.splits.split import Images, ObjectClass
 from evaluator.splits.torso_classes import geometry_of
 from evaluator.splits.torso_geometry import MAX_COORDINATE
@@ -59,9 +60,10 @@ class AnswerRecorder:
         self._is_point = np.array([geometry_of(known.name) == "point" for known in classes])
         self._found: dict[int, _Found] = {}
         self._count = 0
+        self._watch = CoordinateWatch()
 
     def add(self, row: int, answer: bytes, placement: Placement) -> None:
-        parsed = msgspec.json.decode(answer, type=_Answer)
+        parsed = decode_known_keys(answer, _Answer, _Detection)
         if parsed.detections is None and parsed.boxes is None:
             raise ValueError("it needs `detections` or `boxes`")
         listed = parsed.detections or []
@@ -72,6 +74,7 @@ class AnswerRecorder:
             raise ValueError("a number is not finite")
         if (table[:, 2:4] < 0).any():
             raise ValueError("a box has a negative width or height")
+        self._watch.see_boxes(_bounded(table[table[:, :4].any(axis=1), :4]), placement)
 
         kept = np.sort(np.argsort(-table[:, 4], kind="stable")[:MOST_PER_FRAME])
         size = np.array([self._images.widths[row], self._images.heights[row]])
@@ -88,6 +91,7 @@ class AnswerRecorder:
         shapes = {}
         for place, index in enumerate(kept[kept < len(listed)].tolist()):
             if (one := listed[index]).box is None:
+                self._watch.see(_bounded(one.point or one.polygon))
                 shapes[place] = {
                     "point" if one.point else "polygon": mapped(one.point or one.polygon).tolist()
                 }
@@ -97,6 +101,7 @@ class AnswerRecorder:
             raise ModelFailed("output_size", f"A run may have {MOST_IN_ALL:,} detections. Drop the weakest.")
 
     def write(self, path: Path) -> None:
+        self._watch.conclude()
         write_json_list(path, (msgspec.json.encode(self._results(row)) for row in sorted(self._found)))
 
     def _results(self, row: int) -> list[dict[str, Any]]:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from evaluator.byte_sizes import MEGABYTE
 from evaluator.predictions.limits import MAX_DETECTIONS, MAX_UNPACKED_BYTES
+from evaluator.sandbox.coordinates import CoordinateWatch
 from evaluator.sandbox.failures import ModelFailed
 from evaluator.sandbox.model_side import PackedArray, Placement, write_json_list
 from evaluator.splits.split import Images, ObjectClass
@@ -29,9 +30,11 @@ class PoseRecorder:
         self._images, self._classes = images, classes
         self._encoded: dict[int, bytes] = {}
         self._count = self._size = 0
+        self._watch = CoordinateWatch()
 
     def add(self, row: int, answer: bytes, placement: Placement) -> None:
         points, scores, positions = self._checked(msgspec.json.decode(answer, type=_Answer))
+        self._watch.see(points)
         best = np.argsort(-scores, kind="stable")
         kept = [at for own in np.unique(positions) for at in best[positions[best] == own][:MOST_PER_IMAGE]]
         size = np.array([self._images.widths[row], self._images.heights[row]])
@@ -53,6 +56,7 @@ class PoseRecorder:
             raise ModelFailed("output_size", "The run's skeletons do not fit into a file. Drop the weakest.")
 
     def write(self, path: Path) -> None:
+        self._watch.conclude()
         write_json_list(path, (self._encoded[row] for row in sorted(self._encoded)))
 
     def _checked(self, answer: _Answer) -> tuple[NDArray[np.float64], ...]:

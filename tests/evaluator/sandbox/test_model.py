@@ -10,6 +10,7 @@ import pytest
 
 from evaluator.budget import calibration
 from evaluator.budget.profiles import Profile
+from evaluator.sandbox import channel
 from evaluator.sandbox import model as model_module
 from evaluator.sandbox.conversation import shuffled
 from evaluator.sandbox.failures import MESSAGES, ModelFailed
@@ -31,6 +32,10 @@ def send(line):
 print("SECRET", requests.readline(), flush=True)
 """
 ANSWERING = "send('{}')\nfor number, line in enumerate(requests): "
+
+
+def answering(*detections):
+    return f"{ANSWERING}send({json.dumps({'detections': detections})!r})"
 
 
 @pytest.fixture
@@ -90,7 +95,15 @@ def test_each_frame_is_answered_once_and_warm_up_is_not_scored(model_of, run, pa
     [
         ("sys.exit(3)", "crashed", "exit code 3"),
         ("""send('{"error":"no weights"}')""", "gave_up", "no weights"),
-        ("""send('{"color":"rgb"}')""", "malformed_output", "unknown field `color`"),
+        ("""send('{"color":"rgb"}')""", "malformed_output", "`color`. The keys are width, height, colour"),
+        ("os.kill(os.getpid(), 11)", "crashed", "(SIGSEGV). It used memory"),
+        ("sys.stdin.read()", "crashed", "not standard input"),
+        ("raise PermissionError(13, os.strerror(13))", "crashed", "chmod"),
+        (answering({"class": 0, "bbox": [1, 2, 3, 4]}), "malformed_output", "The keys are class, score, box"),
+        (answering({"class": 0, "box": [0.5, 0.5, 0.1, 0.1]}), "malformed_output", "fractions"),
+        (answering({"class": "T-Intersection", "point": [0.5, 1]}), "malformed_output", "fractions"),
+        (answering({"class": 0, "box": [600, 400, 620, 420]}), "malformed_output", "corners"),
+        (answering(*[{"class": 0}] * 99, {"score": float("nan")}), "malformed_output", '"score": NaN'),
         ("""send('{"width":5000,"height":1}')""", "malformed_output", "<= 4096"),
         ("""send('{"width":64}')""", "malformed_output", "or neither"),
         ("""send('{"width":3,"height":3,"colour":"yuyv"}')""", "malformed_output", "even"),
@@ -108,6 +121,48 @@ def test_practice_explains_a_failure(model_of, patch_frames, script, category, d
     assert (caught.value.category, str(caught.value)) == (category, MESSAGES[category])
     assert detail in caught.value.detail
     assert caught.value.log.startswith('SECRET {"protocol":1,"track":"detection","classes":["ball"')
+
+
+@pytest.mark.parametrize("box", [[0, 0, 1, 1], [0, 0, 0, 0], [0.5, 0.5, 30, 30], [10, 10, 150, 110]])
+def test_unusual_boxes_in_pixels_pass(model_of, patch_frames, box):
+    assert "SECRET" in model_of(answering({"class": 0, "box": box})).practice(patch_frames, None)
+
+
+def test_wrong_units_on_hidden_frames_tell_nothing(model_of, run):
+    with pytest.raises(ModelFailed) as caught:
+        run(model_of(answering({"class": 0, "box": [0.5, 0.5, 0.1, 0.1]})))
+    assert caught.value.args == ("malformed_output", "", "")
+
+
+@pytest.mark.parametrize("pause", [0, 0.02])
+def test_a_model_that_is_a_line_ahead_is_stopped(model_of, patch_frames, pause):
+    """As is one that takes the setup for a request."""
+    script = f"""send('{{}}')
+while True: time.sleep({pause}); send('{{"detections":[]}}'); requests.readline() or sys.exit()"""
+    with pytest.raises(ModelFailed) as caught:
+        model_of(script).practice(patch_frames, None)
+    assert "the setup first" in caught.value.detail
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("script", "mend"),
+    [
+        ("print('{}'); requests.read()", "reply with its format, at least {}. Write the line to `answers`"),
+        (ANSWERING + "pass", "must answer even if it finds nothing"),
+        (ANSWERING + "os.write(answers.fileno(), b'{}')", "Write a newline"),
+        ("send('{}'); time.sleep(9)", "has not read the line"),
+    ],
+)
+def test_silence_is_explained_before_the_time_is_up(model_of, run, monkeypatch, script, mend):
+    monkeypatch.setattr(channel, "_PATIENCE_SECONDS", 0.5)
+
+    def give_up(why):
+        raise TimeoutError(why)
+
+    with pytest.raises(TimeoutError) as caught:
+        run(model_of(script), on_silence=give_up)
+    assert mend in str(caught.value)
 
 
 def test_a_hidden_failure_keeps_nothing_but_its_category(model_of, run):

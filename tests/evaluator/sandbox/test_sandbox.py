@@ -19,7 +19,7 @@ from evaluator.sandbox.sandbox import Sandbox
 from evaluator.sandbox.settings import Settings
 from evaluator.sandbox.workspaces import new_workspace
 from evaluator.tracks import get_track
-from tests.support.image_archives import digest, docker_files, oci_files, tar_of, write_archive
+from tests.support.image_archives import OwnersOnly, digest, docker_files, oci_files, tar_of, write_archive
 from tests.support.onnx_models import patch_detector, save
 
 UNTIMED = Profile(mflop=100, memory_mb=256)
@@ -106,13 +106,27 @@ def test_each_limit_has_its_verdict(sandbox, misbehaving_image, patch_frames, mo
     assert not owned(sandbox.engine, sandbox.settings.folder)
 
 
-@pytest.mark.parametrize("command", ["/absent", "/volume", "/text"])
-def test_a_command_that_cannot_start_is_the_images_fault(sandbox, misbehaving_image, patch_frames, command):
-    image = misbehaving_image("well", Cmd=[command], files={"text": b"no program"})
+@pytest.mark.parametrize(
+    ("command", "mend"),
+    [
+        ("/absent", "must name a file"),
+        ("/bin/sh", "as a list"),
+        ("/volume", ""),
+        ("/text", "another processor"),
+        ("/script", "interpreter"),
+        ("/private", "chmod"),
+    ],
+)
+def test_a_command_that_cannot_start_is_the_images_fault(
+    sandbox, misbehaving_image, patch_frames, command, mend
+):
+    files = {"text": b"no program", "script": b"#!/absent\n", "private": OwnersOnly(b"#!/model\n")}
+    image = misbehaving_image("well", Cmd=[command], files=files)
     with sandbox.prepare(image, "a.tar") as model, pytest.raises(ModelFailed) as caught:
         model.practice(patch_frames, None)
     assert caught.value.category == "crashed"
     assert command in caught.value.detail + caught.value.log
+    assert mend in caught.value.detail
 
 
 def test_an_archive_cannot_take_the_runners_tag(sandbox, runner_image, misbehaving_image):
