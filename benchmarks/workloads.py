@@ -22,6 +22,10 @@ class Workload(NamedTuple):
 
 
 def torso_split(description: str | None) -> Split:
+    return get_track("detection").read_split(torso_labels(description)).split
+
+
+def torso_labels(description: str | None) -> Path:
     """The labels that the command line names. The sizes of the benchmarks assume TORSO-21's real test set."""
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument(
@@ -31,7 +35,7 @@ def torso_split(description: str | None) -> Split:
         required=not _USUAL_LABELS.is_dir(),
         help="annotations.yaml of TORSO-21's reality test set",
     )
-    return get_track("detection").read_split(parser.parse_args().labels).split
+    return Path(parser.parse_args().labels)
 
 
 def write_workload(folder: Path, split: Split, detections: int, copies: int = 1) -> Workload:

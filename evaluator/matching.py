@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from evaluator.average_precision import average_precisions
 from evaluator.compiled import kernel
-from evaluator.tracks.protocol import Figures, Weights
+from evaluator.tracks.protocol import Figures, Rows, Weights
 from evaluator.weighted_sums import weighted_sums
 
 OVERLAPS = np.linspace(0.5, 0.95, 10)
@@ -67,14 +67,13 @@ class Ranking(NamedTuple):
     def stretch(self, class_row: int) -> slice:
         return slice(*self.class_starts[class_row : class_row + 2])
 
-    def average_precision(self, label_counts: NDArray[np.float64], weights: Weights) -> Figures:
-        """AP, AP50 and AP75. `label_counts` is by image and class."""
-        figures = np.empty((label_counts.shape[1], 3, weights.shape[1]))
-        for row, counts in enumerate(weighted_sums(label_counts, weights)):
-            own = self.stretch(row)
-            aps = average_precisions(self.image_rows[own], self.hits[own], self.ignored[own], counts, weights)
-            figures[row] = aps.mean(axis=0), aps[AT_50], aps[AT_75]
-        return figures
+    def average_precision(self, label_counts: NDArray[np.float64], weights: Weights, rows: Rows) -> Figures:
+        """AP, AP50 and AP75. `label_counts` is by image and class, `weights` by each of `rows`."""
+        places = np.full(len(label_counts), -1, np.int32)
+        places[rows] = np.arange(len(weights))
+        ranked = self.class_starts, self.image_rows, self.hits, self.ignored
+        aps = average_precisions(*ranked, places, weighted_sums(label_counts[rows], weights), weights)
+        return np.stack([aps.mean(axis=1), aps[:, AT_50], aps[:, AT_75]], axis=1)
 
 
 def cell_starts(cells: NDArray[np.int64], count: int) -> NDArray[np.int64]:

@@ -1,19 +1,24 @@
 """From a track's table of outcomes to a scorecard. Every figure is a weighted sum over that table."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from evaluator.board_figures import BoardFigures, with_evidence_of_mean
 from evaluator.errors import Refused
 from evaluator.resampling import Resamples, basic_intervals, resample
+from evaluator.score_intervals import Floats, hull, reaches_of, share_intervals
 from evaluator.scorecard_types import ClassScores, Intervals, Scorecard, Scores, Slice
-from evaluator.slices import MIN_HIDDEN_LABELS, ImageGroup, slices_of
+from evaluator.slice_figures import dispersion, slice_figures
+from evaluator.slices import ImageGroup, slices_of
 from evaluator.splits.split import Split
-from evaluator.tracks.protocol import Figures, Mask, Outcomes, Predictions, Track, Weights
+from evaluator.tracks.protocol import Mask, Outcomes, Predictions, Track, Weights
 
-_SLICES_AT_A_TIME = 128
+_FEW = 10
+"""With fewer failures or successes than this, resampling alone gives too narrow an interval."""
 
 
 class Summary(NamedTuple):
@@ -34,16 +39,17 @@ def summarise(
 ) -> Summary:
     """The full scorecard of the masked images. No label outside the mask has any bearing on it."""
     board = _Board(track, split, outcomes, classes)
-    observed = board.figures(as_weights(mask))[..., 0]
-    resampled = resample(split.images, mask, board.figures)
+    observed = board.figures(mask, as_weights(mask))[..., 0]
+    resampled = resample(split.images, mask, partial(board.figures, mask))
+    evidence = with_evidence_of_mean(board.evidence(np.flatnonzero(mask)), observed[1:])
+    ends = _intervals(observed, resampled, evidence)
     summary, by_class = board.scores(observed)
-    summary_intervals, *class_intervals = (
-        named_intervals(board.metrics, row) for row in basic_intervals(observed, resampled)
-    )
+    summary_intervals, class_intervals = board.intervals(ends)
+    groups = slices_of(split.images, mask, hidden=hidden)
     label_counts = board.label_counts(mask).tolist()
     class_scores: dict[str, ClassScores] = {
-        name: {"labels": labels, **by_class[name], "intervals": intervals}
-        for name, labels, intervals in zip(board.classes, label_counts, class_intervals, strict=True)
+        name: {"labels": labels, **by_class[name], "intervals": class_intervals[name]}
+        for name, labels in zip(board.classes, label_counts, strict=True)
     }
     scorecard: Scorecard = {
         "track": track.name,
@@ -52,7 +58,7 @@ def summarise(
         "summary": summary,
         "intervals": summary_intervals,
         "classes": class_scores,
-        "slices": _slices(board, split, mask, hidden),
+        "slices": _slices(board, groups, dispersion(observed, ends, evidence) if hidden else None),
         "notices": list(notices),
         **outcomes.details(mask, board.classes, hidden=hidden),
     }
@@ -70,7 +76,7 @@ def plain_scores(
 ) -> tuple[Scores, dict[str, Scores]]:
     """The summary and each class's figures, without resampling."""
     board = _Board(track, split, outcomes, classes)
-    return board.scores(board.figures(as_weights(mask))[..., 0])
+    return board.scores(board.figures(mask, as_weights(mask))[..., 0])
 
 
 def class_rows_of(split: Split, classes: Sequence[str] | None) -> list[int]:
@@ -96,55 +102,49 @@ def named_intervals(keys: Sequence[str], ends: NDArray[np.float64]) -> Intervals
     return {key: None if pair[0] != pair[0] else pair for key, pair in zip(keys, ends.tolist(), strict=True)}
 
 
-class _Board:
-    """The figures of the chosen classes, beneath a first row with their mean."""
+class _Board(BoardFigures):
+    """Gives the figures their names."""
 
     def __init__(self, track: Track, split: Split, outcomes: Outcomes, classes: Sequence[str] | None) -> None:
-        self.outcomes = outcomes
-        self.class_rows = class_rows_of(split, classes)
-        self.classes = tuple(split.classes[row].name for row in self.class_rows)
+        class_rows = class_rows_of(split, classes)
+        super().__init__(split.images, outcomes, class_rows)
+        self.classes = tuple(split.classes[row].name for row in class_rows)
         self.metrics = tuple(metric.key for metric in track.metrics)
 
-    def figures(self, weights: Weights) -> Figures:
-        return _with_mean(self.outcomes.figures(weights)[self.class_rows])
-
-    def label_counts(self, mask: Mask) -> NDArray[np.int64]:
-        return self.outcomes.label_counts(mask)[self.class_rows]
-
-    def scores(self, figures: NDArray[np.float64]) -> tuple[Scores, dict[str, Scores]]:
+    def scores(self, figures: Floats) -> tuple[Scores, dict[str, Scores]]:
         summary, *by_class = (named_scores(self.metrics, row) for row in figures)
         return summary, dict(zip(self.classes, by_class, strict=True))
 
-
-def _with_mean(by_class: NDArray[np.float64]) -> NDArray[np.float64]:
-    known = ~np.isnan(by_class)
-    with np.errstate(invalid="ignore"):
-        mean = np.where(known, by_class, 0).sum(axis=0) / known.sum(axis=0)
-    return np.concatenate([mean[None], by_class])
+    def intervals(self, ends: Floats) -> tuple[Intervals, dict[str, Intervals]]:
+        summary, *by_class = (named_intervals(self.metrics, row) for row in ends)
+        return summary, dict(zip(self.classes, by_class, strict=True))
 
 
-def _slices(board: _Board, split: Split, mask: Mask, hidden: bool) -> list[Slice]:
-    groups = slices_of(split.images, mask, hidden=hidden)
-    slices: list[Slice] = []
-    for start in range(0, len(groups), _SLICES_AT_A_TIME):
-        block = groups[start : start + _SLICES_AT_A_TIME]
-        figures = board.figures(as_weights(*(group.mask for group in block)))
-        slices += [_slice(board, group, figures[..., at], hidden) for at, group in enumerate(block)]
-    return slices
+def _intervals(observed: Floats, resampled: Floats, evidence: Floats) -> Floats:
+    """The basic bootstrap intervals. One that rests on few failures or successes is widened."""
+    basic = basic_intervals(observed, resampled)
+    score = share_intervals(observed, reaches_of(observed, resampled), evidence)
+    is_sparse = evidence * np.minimum(observed, 1 - observed) < _FEW
+    return np.where(is_sparse[..., None], hull(basic, score), basic)
 
 
-def _slice(board: _Board, group: ImageGroup, figures: NDArray[np.float64], hidden: bool) -> Slice:
-    if hidden:
-        has_enough = board.label_counts(group.mask) >= MIN_HIDDEN_LABELS
-        figures = _with_mean(np.where(has_enough[:, None], figures[1:], np.nan))
-    if group.step:
-        figures = (np.rint(figures / group.step) * group.step).round(2)
-    summary, classes = board.scores(figures)
+def _slices(board: _Board, groups: Sequence[ImageGroup], hidden_dispersion: Floats | None) -> list[Slice]:
+    if not groups:
+        return []
+    values, ends = slice_figures(board, groups, hidden_dispersion)
+    return [_slice(board, group, values[:, :, at], ends[:, :, at]) for at, group in enumerate(groups)]
+
+
+def _slice(board: _Board, group: ImageGroup, values: Floats, ends: Floats) -> Slice:
+    summary, classes = board.scores(values)
+    intervals, class_intervals = board.intervals(ends)
     return Slice(
         key=group.key,
         value=group.value,
-        images=int(group.mask.sum()),
+        images=int(np.count_nonzero(group.mask)),
         rounded_to=group.step,
         summary=summary,
+        intervals=intervals,
         classes=classes,
+        class_intervals=class_intervals,
     )

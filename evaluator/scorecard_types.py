@@ -1,5 +1,7 @@
 """The shape of a scorecard, as the command line prints it and the API sends it."""
 
+import math
+from collections.abc import Sequence
 from typing import Literal, NotRequired, TypedDict
 
 Scores = dict[str, float | None]
@@ -8,6 +10,12 @@ Intervals = dict[str, list[float] | None]
 """By metric, the low and the high end."""
 ClassScores = dict[str, int | float | Intervals | None]
 """`labels`, `intervals` and a value per metric."""
+
+
+def outer_percents(interval: Sequence[float]) -> tuple[int, int]:
+    """Its ends in whole percent, rounded outward. Those of slices are shown so."""
+    low, high = (round(100 * end, 9) for end in interval)
+    return math.floor(low), math.ceil(high)
 
 
 class Column(TypedDict):
@@ -84,7 +92,10 @@ class Slice(TypedDict):
     rounded_to: float | None
     """The step of its figures. None if they are exact, as they always are with open labels."""
     summary: Scores
+    intervals: Intervals
+    """Those of the summary. A slice of a single image or recording has none."""
     classes: dict[str, Scores]
+    class_intervals: dict[str, Intervals]
 
 
 class Scorecard(Details):

@@ -1,5 +1,6 @@
 """The groups of images that a scorecard shows apart."""
 
+import re
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ MAX_VALUES = 50
 """Of a key with more values, such as a time stamp, only the most frequent become slices."""
 MIN_HIDDEN_LABELS = 5
 """In a slice of hidden images, a class with fewer counts as absent: its figures would tell of each label."""
+_NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
 
 
 class ImageGroup(NamedTuple):
@@ -24,7 +26,10 @@ class ImageGroup(NamedTuple):
 
 
 def slices_of(images: Images, mask: Mask, *, hidden: bool) -> list[ImageGroup]:
-    """A group per metadata key and value among the masked images, the largest of each key first."""
+    """A group per metadata key and value among the masked images, the largest of each key first.
+
+    Values that all begin with a number, such as distances, are in the order of that number.
+    """
     groups = []
     for key, values, rows in groupings(images).values():
         if hidden and images.paths and key.casefold() == "recording":
@@ -34,7 +39,8 @@ def slices_of(images: Images, mask: Mask, *, hidden: bool) -> list[ImageGroup]:
         if len(present) > MAX_VALUES:
             present = [position for position in present if sizes[position] > 1]
         present.sort(key=lambda position: (-sizes[position], values[position]))
-        groups += [ImageGroup(key, values[at], mask & (rows == at)) for at in present[:MAX_VALUES]]
+        shown = [ImageGroup(key, values[at], mask & (rows == at)) for at in present[:MAX_VALUES]]
+        groups += _by_number(shown)
     if not hidden:
         return groups
     groups = [group for group in groups if group.mask.sum() >= MIN_GROUP]
@@ -43,3 +49,8 @@ def slices_of(images: Images, mask: Mask, *, hidden: bool) -> list[ImageGroup]:
         group if is_exact else group._replace(step=blurring_step(int(group.mask.sum())))
         for group, is_exact in zip(groups, exact, strict=True)
     ]
+
+
+def _by_number(groups: list[ImageGroup]) -> list[ImageGroup]:
+    numbers = {group.value: float(found[0]) for group in groups if (found := _NUMBER.match(group.value))}
+    return sorted(groups, key=lambda group: numbers[group.value]) if len(numbers) == len(groups) else groups

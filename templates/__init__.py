@@ -19,6 +19,7 @@ def equip(environment: Environment) -> Environment:
         percent=wording.percent,
         points=wording.points,
         span=wording.span,
+        outer_span=wording.outer_span,
         figure=wording.figure,
         count=wording.count,
         counted=wording.counted,

@@ -6,6 +6,8 @@ from datetime import UTC, datetime
 
 from markupsafe import Markup, escape
 
+from evaluator.scorecard_types import outer_percents
+
 MISSING = "–"
 
 
@@ -23,6 +25,10 @@ def points(difference: float | None, digits: int = 1) -> str:
 
 def span(interval: Sequence[float] | None, unit: str = "fraction") -> str:
     return "–".join(figure(end, unit) for end in interval or ())
+
+
+def outer_span(interval: Sequence[float]) -> str:
+    return "{}–{}".format(*outer_percents(interval))
 
 
 def count(number: float | None) -> str:

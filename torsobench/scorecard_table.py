@@ -8,13 +8,13 @@ from rich.console import Console
 from rich.table import Table as RichTable
 from rich.text import Text
 
-from evaluator.scorecard_types import Scorecard, Slice, Table
+from evaluator.scorecard_types import Scorecard, Slice, Table, outer_percents
 from evaluator.text import printable
 from evaluator.tracks import get_track
 from evaluator.tracks.protocol import Metric
 
 _FORMATS = {"fraction": "{:.3f}", "count": "{:,.0f}", "number": "{:.3g}", "pixels": "{:.1f} px"}
-_SLICES_PER_KEY = 5
+_SLICES_PER_KEY = 6
 
 
 def print_scorecard(card: Scorecard) -> None:
@@ -75,12 +75,14 @@ def _slices(card: Scorecard, metrics: Sequence[Metric]) -> RichTable:
     keys = dict.fromkeys(entry["key"] for entry in card["slices"])
     by_key = [[entry for entry in card["slices"] if entry["key"] == key] for key in keys]
     is_cut = any(len(entries) > _SLICES_PER_KEY for entries in by_key)
-    note = f"The {_SLICES_PER_KEY} largest of each key. --json gives the rest." if is_cut else ""
+    note = "Beneath each mean is its 95% interval."
+    if is_cut:
+        note += f" These are the {_SLICES_PER_KEY} largest of each key, and --json gives the rest."
     if any(entry["rounded_to"] for entry in card["slices"]):
         note += " ≈ is rounded, since an exact figure would tell of a few hidden images."
-    table = titled_table("Slices", note.strip(), ["Slice", "Images", *(metric.label for metric in metrics)])
+    table = titled_table("Slices", note, ["Slice", "Images", *(metric.label for metric in metrics)])
     for entries in by_key:
-        for entry in entries[:_SLICES_PER_KEY]:
+        for entry in _largest(entries):
             figures = (_slice_figure(entry, metric.key) for metric in metrics)
             table.add_row(
                 plain_text(f"{entry['key']}: {entry['value']}"), _figure(entry["images"], "count"), *figures
@@ -88,9 +90,19 @@ def _slices(card: Scorecard, metrics: Sequence[Metric]) -> RichTable:
     return table
 
 
-def _slice_figure(entry: Slice, metric: str) -> str:
-    value = entry["summary"][metric]
-    return f"≈{value:.2f}" if entry["rounded_to"] and value is not None else _figure(value)
+def _largest(entries: Sequence[Slice]) -> list[Slice]:
+    """In the scorecard's order."""
+    by_size = sorted(range(len(entries)), key=lambda at: -entries[at]["images"])
+    return [entries[at] for at in sorted(by_size[:_SLICES_PER_KEY])]
+
+
+def _slice_figure(entry: Slice, metric: str) -> Text:
+    value, interval = entry["summary"][metric], entry["intervals"][metric]
+    shown = f"≈{value:.2f}" if entry["rounded_to"] and value is not None else _figure(value)
+    if not interval:
+        return Text(shown)
+    low, high = (end / 100 for end in outer_percents(interval))
+    return Text.assemble(shown, (f"\n{low:.2f}–{high:.2f}", "dim"))
 
 
 def titled_table(title: str, note: str, headings: Iterable[str]) -> RichTable:

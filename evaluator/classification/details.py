@@ -1,19 +1,21 @@
 """The confusion matrix, the false alarms on `none`, and a hint where classes seem mixed up."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
 from evaluator.classification.answers import NO_ANSWER
 from evaluator.classification.cells import Cells
 from evaluator.disclosure import MIN_GROUP
 from evaluator.none_class import NONE
-from evaluator.resampling import basic_intervals, resample
+from evaluator.resampling import resample
+from evaluator.score_intervals import Floats, evidence_of, reaches_of, share_intervals, widened
 from evaluator.scorecard import as_weights, class_rows_of, named_intervals, named_scores
 from evaluator.scorecard_types import Column, Details, Table
+from evaluator.splits.selection import sampling_units
 from evaluator.splits.split import Split
-from evaluator.tracks.protocol import Mask, Weights
+from evaluator.tracks.protocol import Mask
+from evaluator.weighted_sums import ratio
 
 UNANSWERED = "(no answer)"
 _LEAST_FOR_A_HINT = 5
@@ -24,14 +26,31 @@ def describe(split: Split, cells: Cells, mask: Mask, classes: Sequence[str], *, 
     is_withheld = matrix.sum(axis=1) < (MIN_GROUP if hidden else 0)
     matrix[is_withheld] = np.nan
     rows = class_rows_of(split, classes)
-    tables = {"confusion": _confusion(names, rows, matrix)}
+    shares = _Shares(split, cells, mask, matrix)
+    ends = widened(shares.of(lambda counts: counts)[1] * matrix.sum(axis=1)[:, None, None], 1)
+    tables = {"confusion": _confusion(names, rows, matrix, ends)}
     if NONE in names:
         none = names.index(NONE)
-        tables["false_alarms"] = _false_alarms(split, cells, none, mask & ~is_withheld[none])
+        rates, ends = shares.of(lambda counts: np.delete(counts, [none, NO_ANSWER], 1).sum(1, keepdims=True))
+        tables["false_alarms"] = _false_alarms(rates[none], ends[none])
     return Details(tables=tables, curves={}, hints=_hints(names, matrix[:, :-1]))
 
 
-def _confusion(names: list[str], rows: list[int], matrix: NDArray[np.float64]) -> Table:
+class _Shares:
+    """The shares that answers have of each label's images."""
+
+    def __init__(self, split: Split, cells: Cells, mask: Mask, matrix: Floats) -> None:
+        self._matrices = matrix, resample(split.images, mask, cells.matrix)
+        labelled = cells.labels[mask, None] == np.arange(len(matrix))
+        self._evidence = evidence_of(labelled, sampling_units(split.images)[mask])[:, None]
+
+    def of(self, count: Callable[[Floats], Floats]) -> tuple[Floats, Floats]:
+        """The shares of what is counted in a matrix, and their intervals."""
+        shares, draws = (ratio(count(matrix), matrix.sum(axis=1, keepdims=True)) for matrix in self._matrices)
+        return shares, share_intervals(shares, reaches_of(shares, draws), self._evidence)
+
+
+def _confusion(names: list[str], rows: list[int], matrix: Floats, ends: Floats) -> Table:
     columns = [
         Column(key=name, label=name, description=f"Those answered as {name}.", unit="count") for name in names
     ]
@@ -47,18 +66,12 @@ def _confusion(names: list[str], rows: list[int], matrix: NDArray[np.float64]) -
         chart="matrix",
         columns=columns,
         rows={names[row]: named_scores([*names, UNANSWERED], matrix[row]) for row in rows},
-        intervals={},
+        intervals={names[row]: named_intervals([*names, UNANSWERED], ends[row]) for row in rows},
     )
 
 
-def _false_alarms(split: Split, cells: Cells, none: int, mask: Mask) -> Table:
-    def rate(weights: Weights) -> NDArray[np.float64]:
-        answers = cells.matrix(weights)[none]
-        chances = answers.sum(axis=0)
-        alarms = chances - answers[none] - answers[NO_ANSWER]
-        return np.asarray([alarms / np.where(chances > 0, chances, np.nan)])
-
-    key, observed = "false_alarm_rate", rate(as_weights(mask))[:, 0]
+def _false_alarms(observed: Floats, ends: Floats) -> Table:
+    key = "false_alarm_rate"
     description = "The share of the images labelled none that were given another class. Lower is better."
     return Table(
         title="False alarms",
@@ -66,13 +79,11 @@ def _false_alarms(split: Split, cells: Cells, none: int, mask: Mask) -> Table:
         chart=None,
         columns=[Column(key=key, label="False alarm rate", description=description, unit="fraction")],
         rows={NONE: named_scores([key], observed)},
-        intervals={
-            NONE: named_intervals([key], basic_intervals(observed, resample(split.images, mask, rate)))
-        },
+        intervals={NONE: named_intervals([key], ends)},
     )
 
 
-def _hints(names: list[str], matrix: NDArray[np.float64]) -> list[str]:
+def _hints(names: list[str], matrix: Floats) -> list[str]:
     """Where each of several classes mostly gets another of them, and no two get the same."""
     usual = np.nan_to_num(matrix).argmax(axis=1)
     is_clear = matrix.max(axis=1) >= np.maximum(matrix.sum(axis=1) * 2 / 3, _LEAST_FOR_A_HINT)

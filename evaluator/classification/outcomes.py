@@ -1,6 +1,7 @@
 """Each image's label beside its answer, and every figure that follows from the two."""
 
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from evaluator.classification.cells import Cells
 from evaluator.scorecard import class_rows_of
 from evaluator.scorecard_types import Details
 from evaluator.splits.split import Split
-from evaluator.tracks.protocol import BLANK_CANVAS, Figures, Mask, Shape, Weights
+from evaluator.tracks.protocol import ALL_ROWS, BLANK_CANVAS, Figures, Mask, Rows, Shape, Weights
 
 Sketch = Callable[[Split, int], list[Shape]]
 """Draws an input that is no picture."""
@@ -30,12 +31,19 @@ class ClassificationOutcomes:
         self._probabilities[answers.image_rows] = answers.probabilities
         self._cells = Cells(self._labels, self._answers, len(split.classes))
 
-    def figures(self, weights: Weights) -> Figures:
-        matrix = self._cells.matrix(weights)
+    def figures(self, weights: Weights, rows: Rows = ALL_ROWS) -> Figures:
+        cells = self._cells if rows is ALL_ROWS else self._cells.among(rows)
+        matrix = cells.matrix(weights)
         right, labelled, answered = matrix.diagonal().T, matrix.sum(axis=1), matrix.sum(axis=0)[:NO_ANSWER]
         labelled[labelled == 0] = np.nan
         precision = np.where(np.isnan(labelled), np.nan, right / np.maximum(answered, 1))
         return np.stack([precision, right / labelled, 2 * right / (labelled + answered)], axis=1)
+
+    @cached_property
+    def stakes(self) -> NDArray[np.float64]:
+        classes = np.arange(len(self._split.classes))
+        answered, labelled = self._answers[:, None] == classes, self._labels[:, None] == classes
+        return np.stack([answered, labelled, answered | labelled], axis=-1, dtype=float)
 
     def label_counts(self, mask: Mask) -> NDArray[np.int64]:
         return np.bincount(self._labels[mask], minlength=len(self._split.classes))
@@ -63,11 +71,11 @@ class ClassificationOutcomes:
         label, answer = self._labels[row], self._answers[row]
         is_right = bool(label == answer)
         shapes = self._sketch(self._split, row)
-        shapes.append(
-            Shape("box", frame(0.005), names[label], "label", "found" if is_right else "missed", is_right)
-        )
+        shown = Shape("box", frame(0.005), names[label], "label", "found" if is_right else "missed", is_right)
+        shapes.append(shown._replace(repeats=not is_right and bool(answer != NO_ANSWER)))
         if answer != NO_ANSWER:
-            outcome, probability = "right" if is_right else "wrong", float(self._probabilities[row])
+            outcome = "right" if is_right else f"wrong, the label is {names[label]}"
+            probability = float(self._probabilities[row])
             shapes.append(
                 Shape("box", frame(0.015), names[answer], "prediction", outcome, is_right, probability)
             )

@@ -19,6 +19,9 @@ Mask = NDArray[np.bool_]
 """Which images count, a flag per row."""
 Weights = NDArray[np.float32]
 """How often each image counts, in whole numbers: a row per image and a column per weighting."""
+Rows = NDArray[np.int64] | slice
+"""Some of the images, in rising order."""
+ALL_ROWS = slice(None)
 Figures = NDArray[np.float64]
 """Indexed by class, metric and weighting. NaN where the weighting has no label of the class."""
 
@@ -60,6 +63,8 @@ class Shape(NamedTuple):
     score: float | None = None
     stencil: str = ""
     """Of a mask: a PNG in base64 that fills the box between its two points, and is white where it applies."""
+    repeats: bool = False
+    """It shows the other side of another shape's mistake, and is none of its own."""
 
 
 class Predictions(Protocol):
@@ -73,8 +78,15 @@ class Predictions(Protocol):
 class Outcomes(Protocol):
     """The table that judging leaves. Every figure is a weighted sum over it."""
 
-    def figures(self, weights: Weights) -> Figures:
-        """After a first call, which may finish the judging, it is called from several threads at once."""
+    def figures(self, weights: Weights, rows: Rows = ALL_ROWS) -> Figures:
+        """`weights` has a row for each of `rows`, and the other images do not count.
+
+        After a first call, which may finish the judging, it is called from several threads at once.
+        """
+
+    @property
+    def stakes(self) -> NDArray[np.float64]:
+        """By image, class and metric, the weight that the image has in the figure, such as its labels."""
 
     def label_counts(self, mask: Mask) -> NDArray[np.int64]:
         """Labels per class."""

@@ -61,7 +61,7 @@ def test_a_class_without_labels_is_null_and_outside_every_mean(tmp_path):
     nothing = dict.fromkeys(("ap", "ap50", "ap75", "iou"))
     assert card["classes"]["robot"] == {"labels": 0, **nothing, "intervals": nothing}
     assert card["summary"] == pytest.approx(dict.fromkeys(nothing, 1))
-    assert card["intervals"]["ap"] == pytest.approx([1, 1])
+    assert card["intervals"]["ap"] == pytest.approx([1 / (1 + 1.96**2), 1])
 
 
 @pytest.mark.filterwarnings("error")
@@ -86,12 +86,16 @@ def test_a_hidden_slice_that_would_leave_a_small_remainder_is_rounded(tmp_path):
     lab, hall, garden = card_of(tmp_path, *case)["slices"]
     assert [entry["rounded_to"] for entry in (lab, hall, garden)] == [None] * 3
     hidden_lab, hidden_hall = card_of(tmp_path, *case, hidden=True)["slices"]
-    assert hidden_lab == lab
-    assert hidden_hall == hall | {
+    assert without_intervals(hidden_lab) == without_intervals(lab)
+    assert without_intervals(hidden_hall) == without_intervals(hall) | {
         "rounded_to": 0.1,
         "summary": to_tenths(hall["summary"]),
         "classes": {name: to_tenths(scores) for name, scores in hall["classes"].items()},
     }
+
+
+def without_intervals(entry):
+    return {key: value for key, value in entry.items() if "intervals" not in key}
 
 
 def to_tenths(scores):
@@ -120,7 +124,8 @@ def test_a_few_labels_in_a_hidden_slice_have_no_figure_and_stay_out_of_its_mean(
     assert with_four["summary"]["ap"] == pytest.approx(
         np.mean([scores["ap"] for scores in with_four["classes"].values()])
     )
-    assert with_five == card_of(tmp_path, labels, results)["slices"][1]
+    assert set(with_four["class_intervals"]["ball"].values()) == {None}
+    assert without_intervals(with_five) == without_intervals(card_of(tmp_path, labels, results)["slices"][1])
 
 
 def test_a_key_with_a_value_per_image_makes_no_slices(tmp_path):

@@ -82,6 +82,7 @@ def test_from_the_download_to_the_board_and_the_report(cup, travel, tmp_path, tr
     assert report_command(cup, "--verify").exit_code == 0
     worst = organizer(cup).get(f"/submissions/{good['id'] + 1}/images").text
     assert "missed" in worst and "secret-" in worst and "has no file" not in worst
+    assert "· 1 mistake" in worst and "2 mistakes" not in worst and "wrong, the label is" in worst
 
 
 @pytest.mark.parametrize("track", CHOICE)

@@ -22,7 +22,9 @@ CARD = {
             "value": "<b>",
             "images": 30,
             "summary": {"f1": 0.25},
+            "intervals": {"f1": [0.114, 0.551]},
             "classes": {"<left>": {"f1": 0.25}, "items": {"f1": None}},
+            "class_intervals": {"<left>": {"f1": [0.2, 0.3]}, "items": {"f1": None}},
         }
     ],
     "notices": ["A <notice>."],
@@ -55,7 +57,8 @@ def test_the_card_of_any_track_is_drawn_whole():
     assert page.column("Scores by class", "F1") == ["50.0 40.0–60.0", "–"]
     assert page.column("Slips", "Late") == ["1,200", "–"]
     assert page.column("F1 by kind of image", "Slice") == ["<b>"]
-    assert [cell.text for cell in page.all("td", "weak")] == ["25.0", "25.0"]
+    assert page.column("F1 by kind of image", "Mean") == ["25.0 11–56"]
+    assert [cell.find("small").text for cell in page.all("td", "weak")] == ["20–30"]
     assert [line.get("points") for line in page.all("polyline")] == ["0,0.0 100,75.0"]
     assert all(words in page.text for words in ("<run>.json", "A <notice>.", "A hint."))
 

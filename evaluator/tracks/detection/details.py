@@ -7,8 +7,18 @@ from numpy.typing import NDArray
 
 from evaluator.disclosure import MIN_GROUP, safe_groups
 from evaluator.resampling import basic_intervals, percentile_intervals, resample
+from evaluator.score_intervals import (
+    Floats,
+    count_intervals,
+    evidence_of,
+    hull,
+    reaches_of,
+    share_intervals,
+    widened,
+)
 from evaluator.scorecard import as_weights, named_intervals, named_scores
 from evaluator.scorecard_types import Curves, Details, Table
+from evaluator.splits.selection import sampling_units
 from evaluator.tracks.detection.detail_tables import LAYOUTS, Layout
 from evaluator.tracks.detection.hints import hints
 from evaluator.tracks.detection.judgement import FALSE_POSITIVES, LABEL_GROUPS, Judgement
@@ -21,8 +31,6 @@ ByClass = NDArray[np.float64]
 _COARSE_STEPS = 20
 """Of hidden labels, thresholds and recalls that follow the ranking are given in steps of 0.05."""
 _FALSE_POSITIVES = tuple(kind.name.lower() for kind in FALSE_POSITIVES)
-_COUNTS = ("missed", *_FALSE_POSITIVES)
-_UNBOUNDED = ("false_positives_per_image", "pixel_error")
 _HIDDEN_NOTE = f" Figures that would rest on fewer than {MIN_GROUP} hidden labels or detections are left out."
 
 
@@ -119,20 +127,37 @@ class _DetailFigures:
             lambda weights: np.array(list(self._figures(weights).values())),
         )
         draws = dict(zip(values, resampled, strict=True))
-        intervals = {
-            key: basic_intervals(values[key], draws[key], highest=np.inf if key in _UNBOUNDED else 1)
-            for key in values
-        }
+        return values, self._intervals_of(values, draws)
+
+    def _intervals_of(self, values: dict[str, ByClass], draws: dict[str, Floats]) -> dict[str, Floats]:
+        reaches = {key: reaches_of(values[key], draws[key]) for key in values}
+        evidence = self._evidence()
+        intervals = {key: share_intervals(values[key], reaches[key], evidence[key]) for key in evidence}
+        intervals["missed"] = widened((1 - intervals["recall"][:, ::-1]) * self._totals["labels"][:, None], 1)
+        for key in _FALSE_POSITIVES:
+            intervals[key] = widened(count_intervals(values[key], reaches[key]), 1)
+        key, images = "false_positives_per_image", float(self._mask.sum())
+        intervals[key] = count_intervals(self._totals["false positives"], reaches[key] * images) / images
+        key = "pixel_error"
+        intervals[key] = basic_intervals(values[key], draws[key], highest=np.inf)
+        key = "recall_at_99_precision"
         # This figure moves in jumps. Mirrored, its interval would too often lie on the wrong side of one.
-        intervals["recall_at_99_precision"] = percentile_intervals(draws["recall_at_99_precision"])
-        for group in LABEL_GROUPS:
-            # Where every label went the same way, so does every resample, and certainty would be feigned.
-            intervals[group][np.isin(values[group], (0, 1))] = np.nan
-        for key in _COUNTS:
-            # A small count is skewed upward, and mirroring would skew its interval the other way.
-            intervals[key] = _widened(percentile_intervals(draws[key]), 1)
-            intervals[key][values[key] == 0] = np.nan
-        return values, intervals
+        unseen = share_intervals(values[key], 0 * reaches[key], evidence["recall"])
+        intervals[key] = hull(percentile_intervals(draws[key]), unseen)
+        return intervals
+
+    def _evidence(self) -> dict[str, ByClass]:
+        """Of the figures that are shares."""
+        tallies = dict(zip(self._judgement.tallies, self._tallies.swapaxes(0, 1), strict=True))
+        stakes = {
+            "precision": tallies["found"] + tallies["false positives"],
+            "recall": tallies["labels"],
+            "best_f1": tallies["labels"] + self._at_best[:, 0],
+            **{group: tallies[group] for group in LABEL_GROUPS},
+        }
+        units = sampling_units(self._judgement.split.images)[self._mask]
+        evidence = evidence_of(np.stack(list(stakes.values()), axis=1)[self._mask], units)
+        return dict(zip(stakes, evidence, strict=True))
 
     def _best_thresholds(self) -> ByClass:
         grid = np.arange(_COARSE_STEPS + 1) / _COARSE_STEPS if self._hidden else None
@@ -145,7 +170,7 @@ class _DetailFigures:
         """An exact recall at 99% precision would tell a team which detection is its first wrong one."""
         key = "recall_at_99_precision"
         self._values[key] = np.floor((self._values[key] * _COARSE_STEPS).round(9)) / _COARSE_STEPS
-        self._intervals[key] = _widened(self._intervals[key], _COARSE_STEPS)
+        self._intervals[key] = widened(self._intervals[key], _COARSE_STEPS)
         for figures in (self._values, self._intervals):
             figures["best_f1"] = figures["best_f1"].round(2)
             figures["pixel_error"] = figures["pixel_error"].round(1)
@@ -172,12 +197,6 @@ class _DetailFigures:
         counted = self._mask[labels.image_rows] & ~labels.crowd
         wholes = (counted & (labels.class_rows == row) for row in self._class_rows)
         return np.array([safe_groups([group[whole] for group in groups]) for whole in wholes]).T
-
-
-def _widened(intervals: NDArray[np.float64], steps: int) -> NDArray[np.float64]:
-    """Outward, to multiples of 1 / steps."""
-    low, high = (intervals.T * steps).round(9)
-    return np.column_stack([np.floor(low) / steps, np.ceil(high) / steps])
 
 
 def _none_or_enough(counts: ByClass) -> NDArray[np.bool_]:

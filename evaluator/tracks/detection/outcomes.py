@@ -1,6 +1,7 @@
 """The detection track's table of outcomes."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +14,7 @@ from evaluator.splits.split import Split
 from evaluator.splits.torso_classes import geometry_of
 from evaluator.tracks.detection.details import details
 from evaluator.tracks.detection.judgement import FALSE_POSITIVES, Judgement, Verdict
-from evaluator.tracks.protocol import Figures, Mask, Shape, Weights
+from evaluator.tracks.protocol import ALL_ROWS, Figures, Mask, Rows, Shape, Weights
 from evaluator.weighted_sums import ratio, weighted_sums
 
 
@@ -22,15 +23,22 @@ class DetectionOutcomes:
         self._split = split
         self._judgement = Judgement(split, detections, rules)
 
-    def average_precision(self, weights: Weights) -> Figures:
+    def average_precision(self, weights: Weights, rows: Rows = ALL_ROWS) -> Figures:
         """AP, AP50 and AP75 alone, which need neither pixels nor kinds of error."""
-        return self._judgement.ranking.average_precision(self._judgement.label_counts, weights)
+        return self._judgement.ranking.average_precision(self._judgement.label_counts, weights, rows)
 
-    def figures(self, weights: Weights) -> Figures:
-        precision = self.average_precision(weights)
-        iou = ratio(weighted_sums(self._judgement.pixel_ious, weights), weights.sum(axis=0, dtype=float))
+    def figures(self, weights: Weights, rows: Rows = ALL_ROWS) -> Figures:
+        precision = self.average_precision(weights, rows)
+        iou = ratio(
+            weighted_sums(self._judgement.pixel_ious[rows], weights), weights.sum(axis=0, dtype=float)
+        )
         iou[np.isnan(precision[:, 0])] = np.nan
         return np.concatenate([precision, iou[:, None]], axis=1)
+
+    @cached_property
+    def stakes(self) -> NDArray[np.float64]:
+        labels = self._judgement.label_counts
+        return np.stack([labels, labels, labels, np.ones_like(labels)], axis=-1)
 
     def label_counts(self, mask: Mask) -> NDArray[np.int64]:
         counts: NDArray[np.int64] = self._judgement.label_counts[mask].sum(axis=0).astype(np.int64)

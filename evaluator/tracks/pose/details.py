@@ -6,15 +6,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evaluator.disclosure import MIN_GROUP, safe_groups
-from evaluator.resampling import basic_intervals, resample
-from evaluator.scorecard import as_weights, named_intervals, named_scores
+from evaluator.score_intervals import rates_with_intervals
+from evaluator.scorecard import named_intervals, named_scores
 from evaluator.scorecard_types import Column, Details, Diagram, Table
 from evaluator.skeletons import mirrored_order
 from evaluator.tracks.pose.front_view import front_view
 from evaluator.tracks.pose.judgement import Judgement
 from evaluator.tracks.pose.similarity import REACH
-from evaluator.tracks.protocol import Mask, Weights
-from evaluator.weighted_sums import ratio, weighted_sums
+from evaluator.tracks.protocol import Mask
 
 _RULE = f"A keypoint is correct within {REACH} of the diagonal of its robot's box."
 _HIDDEN_NOTE = f" Figures that would tell of fewer than {MIN_GROUP} hidden points are left out."
@@ -27,14 +26,7 @@ _CLEARLY_MORE = 1.15
 
 def details(judgement: Judgement, mask: Mask, class_rows: Sequence[int], *, hidden: bool) -> Details:
     tallies = judgement.keypoint_tallies[:, :, class_rows]
-
-    def pck(weights: Weights) -> NDArray[np.float64]:
-        return ratio(*weighted_sums(tallies, weights))
-
-    values = pck(as_weights(mask))[..., 0]
-    intervals = basic_intervals(values, resample(judgement.split.images, mask, pck))
-    # Where every point went the same way, so does every resample, and certainty would be feigned.
-    intervals[np.isin(values, (0, 1))] = np.nan
+    values, intervals = rates_with_intervals(judgement.split.images, mask, tallies)
     figures = np.stack([tallies[mask, 1].sum(axis=0), values], axis=-1)
     tables, diagrams = {}, {}
     for class_row, own_figures, own_intervals in zip(class_rows, figures, intervals, strict=True):

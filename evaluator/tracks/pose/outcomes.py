@@ -12,7 +12,7 @@ from evaluator.splits.split import Split
 from evaluator.tracks.pose.details import details
 from evaluator.tracks.pose.judgement import Judgement
 from evaluator.tracks.pose.poses import Poses
-from evaluator.tracks.protocol import Figures, Mask, Shape, Weights
+from evaluator.tracks.protocol import ALL_ROWS, Figures, Mask, Rows, Shape, Weights
 from evaluator.weighted_sums import ratio, weighted_sums
 
 _SHOWN_ABOVE = 0.25
@@ -24,13 +24,18 @@ class PoseOutcomes:
         self._split, self._poses = split, poses
         self._judgement = Judgement(split, poses)
 
-    def average_precision(self, weights: Weights) -> Figures:
+    def average_precision(self, weights: Weights, rows: Rows = ALL_ROWS) -> Figures:
         """AP, AP50 and AP75 alone."""
-        return self._judgement.ranking.average_precision(self._judgement.label_counts, weights)
+        return self._judgement.ranking.average_precision(self._judgement.label_counts, weights, rows)
 
-    def figures(self, weights: Weights) -> Figures:
-        pck = ratio(*weighted_sums(self._judgement.point_tallies, weights))
-        return np.concatenate([self.average_precision(weights), pck[:, None]], axis=1)
+    def figures(self, weights: Weights, rows: Rows = ALL_ROWS) -> Figures:
+        pck = ratio(*weighted_sums(self._judgement.point_tallies[rows], weights))
+        return np.concatenate([self.average_precision(weights, rows), pck[:, None]], axis=1)
+
+    @cached_property
+    def stakes(self) -> NDArray[np.float64]:
+        labels = self._judgement.label_counts
+        return np.stack([labels, labels, labels, self._judgement.point_tallies[:, 1]], axis=-1)
 
     def label_counts(self, mask: Mask) -> NDArray[np.int64]:
         return np.asarray(self._judgement.label_counts[mask].sum(axis=0), np.int64)

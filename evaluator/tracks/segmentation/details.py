@@ -6,8 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evaluator.disclosure import MIN_GROUP
-from evaluator.scorecard import named_scores
+from evaluator.score_intervals import rates_with_intervals
+from evaluator.scorecard import named_intervals, named_scores
 from evaluator.scorecard_types import Column, Details, Maps, Table
+from evaluator.splits.split import Images
+from evaluator.tracks.protocol import Mask
 from evaluator.tracks.segmentation.tiles import Counts
 from evaluator.tracks.segmentation.values import CLASSES
 from evaluator.weighted_sums import ratio
@@ -33,22 +36,30 @@ _COLUMNS = [
 
 
 def details(
-    counts: Counts, cells: Counts, showing: Counts, class_rows: Sequence[int], *, hidden: bool
+    images: Images,
+    mask: Mask,
+    counts: Counts,
+    cells: Counts,
+    showing: Counts,
+    class_rows: Sequence[int],
+    *,
+    hidden: bool,
 ) -> Details:
     """`counts` is by image and class, `cells` by class and cell. `showing` counts the images with labels."""
-    is_shown = np.count_nonzero(counts[..., 0], axis=0) >= (MIN_GROUP if hidden else 1)
-    totals = np.where(is_shown[:, None], counts.sum(axis=0), 0)
+    is_shown = np.count_nonzero(counts[mask, :, 0], axis=0) >= (MIN_GROUP if hidden else 1)
+    counts = counts * is_shown[:, None]
     return Details(
-        tables={"pixels": _pixel_table(totals, class_rows)},
+        tables={"pixels": _pixel_table(images, mask, counts, class_rows)},
         curves={},
         maps={"errors": _error_maps(cells, showing, [row for row in class_rows if is_shown[row]], hidden)},
-        hints=_hints(totals),
+        hints=_hints(counts[mask].sum(axis=0)),
     )
 
 
-def _pixel_table(totals: Counts, class_rows: Sequence[int]) -> Table:
-    labelled, predicted, both = totals.T
-    figures = np.column_stack([ratio(both, predicted), ratio(both, labelled)])
+def _pixel_table(images: Images, mask: Mask, counts: Counts, class_rows: Sequence[int]) -> Table:
+    labelled, predicted, both = np.moveaxis(counts, 2, 0)
+    tallies = np.stack([np.dstack([both, both]), np.dstack([predicted, labelled])], axis=1, dtype=float)
+    figures, intervals = rates_with_intervals(images, mask, tallies)
     keys = [column["key"] for column in _COLUMNS]
     return Table(
         title="Over all pixels",
@@ -56,7 +67,7 @@ def _pixel_table(totals: Counts, class_rows: Sequence[int]) -> Table:
         chart=None,
         columns=_COLUMNS,
         rows={CLASSES[row].name: named_scores(keys, figures[row]) for row in class_rows},
-        intervals={},
+        intervals={CLASSES[row].name: named_intervals(keys, intervals[row]) for row in class_rows},
     )
 
 

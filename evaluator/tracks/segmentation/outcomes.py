@@ -2,6 +2,7 @@
 
 import base64
 from collections.abc import Sequence
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 from evaluator.scorecard import class_rows_of
 from evaluator.scorecard_types import Details
 from evaluator.splits.split import Split
-from evaluator.tracks.protocol import Figures, Mask, Shape, Weights
+from evaluator.tracks.protocol import ALL_ROWS, Figures, Mask, Rows, Shape, Weights
 from evaluator.tracks.segmentation.details import GRID, details
 from evaluator.tracks.segmentation.labels import label_of
 from evaluator.tracks.segmentation.masks import Masks, size_of
@@ -33,10 +34,15 @@ class SegmentationOutcomes:
         self._ious = np.nan_to_num(ratio(both, either), nan=1)
         self._terms = np.stack([self._ious, both, either, labelled], axis=1)
 
-    def figures(self, weights: Weights) -> Figures:
-        ious, both, either, labelled = weighted_sums(self._terms, weights)
+    def figures(self, weights: Weights, rows: Rows = ALL_ROWS) -> Figures:
+        ious, both, either, labelled = weighted_sums(self._terms[rows], weights)
         figures = np.stack([ratio(ious, weights.sum(axis=0, dtype=float)), ratio(both, either)], axis=1)
         return np.where(labelled[:, None] > 0, figures, np.nan)
+
+    @cached_property
+    def stakes(self) -> NDArray[np.float64]:
+        either = self._terms[:, 2]
+        return np.stack([np.ones_like(either), either], axis=-1)
 
     def label_counts(self, mask: Mask) -> NDArray[np.int64]:
         """The images that show each class."""
@@ -56,7 +62,14 @@ class SegmentationOutcomes:
             cells += counts.sum(axis=0)
             showing += np.count_nonzero(counts[..., 0], axis=0)
         by_class = cells.reshape(-1, _CELLS, 3), showing.reshape(-1, _CELLS)
-        return details(self._counts[mask], *by_class, class_rows_of(self._split, classes), hidden=hidden)
+        return details(
+            self._split.images,
+            mask,
+            self._counts,
+            *by_class,
+            class_rows_of(self._split, classes),
+            hidden=hidden,
+        )
 
     def mistakes(self, classes: Sequence[str]) -> NDArray[np.float64]:
         """What the image's IoUs lack."""

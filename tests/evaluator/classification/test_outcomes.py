@@ -89,7 +89,27 @@ def test_few_hidden_labels_are_not_broken_down():
     assert {
         *tables["confusion"]["rows"]["none"].values(),
         *tables["false_alarms"]["rows"]["none"].values(),
+        *tables["confusion"]["intervals"]["none"].values(),
+        *tables["false_alarms"]["intervals"]["none"].values(),
     } == {None}
+
+
+def test_the_counts_of_the_matrix_have_wilsons_intervals():
+    tables = card_of(make_split([0] * 100), make_answers([0] * 90 + [1] * 10))["tables"]
+    assert tables["confusion"]["intervals"]["left"] == {
+        "left": [82, 95],
+        "right": [5, 18],
+        "none": [0, 4],
+        "(no answer)": [0, 4],
+    }
+
+
+def test_a_precision_from_two_answers_is_uncertain_however_many_labels_there_are():
+    intervals = card_of(make_split([0] * 100), make_answers([0] * 2 + [-1] * 98))["classes"]["left"][
+        "intervals"
+    ]
+    assert intervals["precision"][0] < 0.35
+    assert intervals["recall"][1] < 0.08
 
 
 def test_labels_outside_the_mask_change_nothing():

@@ -109,11 +109,21 @@ def test_counts_of_errors_and_the_best_f1_have_intervals(tmp_path):
     tables = card_of(tmp_path, labels, labels["annotations"][:200])["tables"]
     errors = tables["errors"]["intervals"]["ball"]
     assert errors["missed"] == pytest.approx([200 - 19.6, 200 + 19.6], abs=3)
-    assert errors["background"] is None
+    assert errors["background"] == [0, 4]
     # Without false positives, F1 is 2r / (1 + r), whose slope at a recall of 0.5 is 8/9.
     reach = 1.96 * 0.025 * 8 / 9
     interval = tables["thresholds"]["intervals"]["ball"]["best_f1"]
     assert interval == pytest.approx([2 / 3 - reach, 2 / 3 + reach], abs=0.006)
+
+
+@pytest.mark.parametrize(("images", "per_image"), [(8, 1), (4, 2)])
+def test_a_few_small_balls_that_were_all_found_feign_no_certainty(tmp_path, images, per_image):
+    balls = [box(at + 1, BALL, [50 * nth, 9, 20, 20]) for at in range(images) for nth in range(per_image)]
+    card = card_of(tmp_path, coco_labels(balls, 100), balls)
+    expected = pytest.approx([images / (images + 1.96**2), 1])
+    assert card["tables"]["recall"]["intervals"]["ball"]["small"] == expected
+    assert card["classes"]["ball"]["intervals"]["ap50"] == expected
+    assert card["classes"]["ball"]["intervals"]["iou"] == pytest.approx([100 / (100 + 1.96**2), 1])
 
 
 def renumbered(results, numbers):

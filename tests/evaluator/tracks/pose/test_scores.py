@@ -101,7 +101,7 @@ def test_keypoint_intervals_are_those_of_a_share(tmp_path):
     card = card_of(tmp_path, *many(lambda _: 2, lambda image: head_off if image % 2 else BODY, images=400))
     intervals = card["tables"]["keypoints.robot"]["intervals"]
     assert intervals["head"]["pck"] == pytest.approx([0.451, 0.549], abs=0.008)
-    assert intervals["trunk"]["pck"] is None
+    assert intervals["trunk"]["pck"] == pytest.approx([400 / (400 + 1.96**2), 1])
 
 
 def test_the_diagram_is_a_body_with_the_tables_values(tmp_path):

@@ -71,6 +71,8 @@ def test_scores_equal_plain_numpy_and_pycocotools(tmp_path, score):
     assert ious_in(spl) == pytest.approx(plain_ious(dict(list(labels.items())[::2]), predictions))
     low, high = card["classes"]["lines"]["intervals"]["iou"]
     assert low < card["classes"]["lines"]["iou"] < high
+    for key, (low, high) in card["tables"]["pixels"]["intervals"]["field"].items():
+        assert 0 < low < card["tables"]["pixels"]["rows"]["field"][key] < high < low + 0.4
 
 
 def test_a_class_without_labels_is_null_and_an_empty_file_is_valid(tmp_path, score):
