@@ -98,7 +98,7 @@ def _proposal(labels: TorsoFile, name: str, file: Path, settings: Thresholding) 
         try:
             points = unscored_points(annotation)
         except Refused as refusal:
-            raise Refused(f"{labels.path}: image {name!r}: {refusal}") from None
+            raise Refused(f"{labels.path}: image {quoted(name)}: {refusal}") from None
         if annotation.kind == FIELD_EDGE:
             edges.append(points)
         else:

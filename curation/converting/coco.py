@@ -88,7 +88,7 @@ def from_coco(document: dict[str, Any]) -> Entries:
     for name, image_id, size, own in zip(images.names, images.ids.tolist(), sizes, found, strict=True):
         image = written_images[image_id]
         own = with_absences(own, filter(None, kinds))
-        own += as_record(image.get("unscored") or [], list[Entry], f"image {name!r}, `unscored`")
+        own += as_record(image.get("unscored") or [], list[Entry], f"image {quoted(name)}, `unscored`")
         entries[name] = {"id": image_id, "width": size[0], "height": size[1], "annotations": own}
         entries[name] |= _if_any(metadata=image.get("metadata"))
     return entries

@@ -1,6 +1,5 @@
 """Reads "CVAT for images 1.1", as XML or as the zip that CVAT exports."""
 
-import json
 import math
 from collections.abc import Iterator
 from pathlib import Path
@@ -12,6 +11,7 @@ from curation.converting.to_cvat import EMPTY_TAG, FLAGS, FURTHER, IDENTITY_TAG
 from curation.torso_file import FIELD_EDGE, TYPES, Entries, Entry, further_keys, new_annotation, with_absences
 from evaluator.errors import Refused
 from evaluator.predictions.unpacking import opened
+from evaluator.python_json import load_json
 from evaluator.splits.label_files import as_record
 from evaluator.splits.torso_classes import OTHER_NAMES, REALITY_CLASSES, UNSCORED_TYPES, geometry_of
 from evaluator.splits.torso_geometry import MAX_COORDINATE, Point, outline_of
@@ -150,6 +150,6 @@ def _attributes(element: Element) -> dict[str, str]:
 
 def _from_json(attributes: dict[str, str], name: str) -> Entry:
     try:
-        return as_record(json.loads(attributes.get(name) or "{}"), Entry, f"the attribute `{name}`")
+        return as_record(load_json(attributes.get(name) or "{}"), Entry, f"the attribute `{name}`")
     except (ValueError, RecursionError):
         raise Refused(f"the attribute `{name}` is not JSON. Restore or clear it.") from None

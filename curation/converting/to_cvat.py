@@ -97,7 +97,7 @@ def _fill(image: Element, name: str, entry: Entry, labels: TorsoFile) -> None:
             try:
                 shape = _add_shape(image, annotation)
             except Refused as refusal:
-                raise Refused(f"{labels.path}: image {name!r}: {refusal}") from None
+                raise Refused(f"{labels.path}: image {quoted(name)}: {refusal}") from None
             flags = {flag: "true" if getattr(annotation, flag) else "false" for flag in FLAGS}
             _add_attributes(shape, flags | {FURTHER: _as_json(further_keys(written))})
     if not len(image) and not is_unlabelled(entry):

@@ -10,6 +10,7 @@ import numpy as np
 
 from evaluator.errors import Refused
 from evaluator.splits.split import Images
+from evaluator.text import quoted
 
 Side = Annotated[int, msgspec.Meta(ge=1, le=32_768)]
 Id = Annotated[int, msgspec.Meta(ge=0, le=2**63 - 1)]
@@ -34,7 +35,7 @@ def tabulate_images(entries: Sequence[ImageEntry]) -> tuple[Images, list[int]]:
     for what, values in (("id", ids), ("name", [entry.name for entry in entries])):
         value, count = Counter(values).most_common(1)[0]
         if count > 1:
-            raise Refused(f"{count} images have the {what} {value!r}. Give each image its own.")
+            raise Refused(f"{count} images have the {what} {quoted(value)}. Give each image its own.")
     order = np.argsort(ids)
     ordered = [entries[position] for position in order]
     images = Images(

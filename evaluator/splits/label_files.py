@@ -1,6 +1,5 @@
 """Finding a split's labels file, and turning it into plain data."""
 
-import json
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -10,9 +9,10 @@ import msgspec
 
 from evaluator.collector import collector_paused
 from evaluator.errors import Refused
+from evaluator.python_json import load_json
 from evaluator.splits.cache import cached_document, cached_split
 from evaluator.splits.split import LocatedSplit, Split
-from evaluator.text import printable, quoted
+from evaluator.text import printable
 
 Record = TypeVar("Record")
 
@@ -36,10 +36,7 @@ def read_labels(path: Path, reader: str, build: Callable[[Any], Split]) -> Locat
         except Refused as refusal:
             raise Refused(f"{file}: {refusal}") from None
 
-    try:
-        return LocatedSplit(cached_split(data, reader, parse), file)
-    except UnicodeEncodeError as error:
-        raise Refused(f"{file}: {quoted(error.object)} is not valid Unicode. Rename it.") from None
+    return LocatedSplit(cached_split(data, reader, parse), file)
 
 
 def labels_bytes(path: Path) -> tuple[Path, bytes]:
@@ -94,6 +91,6 @@ def parse_labels(data: bytes, name: str) -> Any:
         load = partial(load_yaml, data, name)
         return load() if len(data) < _CACHED_YAML_BYTES else cached_document(data, _YAML_READER, load)
     try:
-        return json.loads(data)
+        return load_json(data)
     except (ValueError, RecursionError) as error:
         raise Refused(f"{name} is not valid JSON: {error}. Export the labels again.") from None

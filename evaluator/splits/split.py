@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from os.path import isfile
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -64,8 +65,9 @@ class LocatedSplit:
         if self.split.images.paths:
             return [self.labels_file / path for path in self.split.images.paths]
         folder = self.labels_file.parent
+        # Path.is_file raises an error for a name that is too long for a file.
         return [
-            next((path for path in (folder / "images" / name, folder / name) if path.is_file()), None)
+            next((path for path in (folder / "images" / name, folder / name) if isfile(path)), None)  # noqa: PTH113
             for name in self.split.images.names
         ]
 

@@ -12,6 +12,7 @@ from evaluator.splits.object_labels import Label, label_columns
 from evaluator.splits.split import Images, Split
 from evaluator.splits.torso_classes import OTHER_NAMES, REALITY_CLASSES, SIMULATION_CLASSES, UNSCORED_TYPES
 from evaluator.splits.torso_geometry import Point, outline_of
+from evaluator.text import quoted
 
 _CLASS_ROWS = {known.name.casefold(): row for row, known in enumerate(SIMULATION_CLASSES)}
 _VECTOR = list[Point]
@@ -57,7 +58,8 @@ def torso_split(listed: Mapping[Any, Any], track: str) -> Split:
     if waiting := [str(name) for name, entry in listed.items() if is_unlabelled(entry)]:
         raise Refused(
             f"{len(waiting):,} of its {len(listed):,} images have no `annotations`, so are not labelled yet, "
-            f"such as {waiting[0]!r}. Label them, or take them out. `torsobench split check` lists them."
+            f"such as {quoted(waiting[0])}. Label them, or take them out. "
+            "`torsobench split check` lists them."
         )
     records = _records(listed, _LabelledImage)
     images, rows = _tabulate(records)
@@ -70,7 +72,7 @@ def torso_split(listed: Mapping[Any, Any], track: str) -> Split:
                 try:
                     labels.append(label_of(annotation, image, row))
                 except Refused as refusal:
-                    raise Refused(f"image {name!r}, annotation {number}: {refusal}") from None
+                    raise Refused(f"image {quoted(name)}, annotation {number}: {refusal}") from None
     is_simulation = any(_CLASS_ROWS.get(kind, 0) >= len(REALITY_CLASSES) for kind in kinds)
     return Split(
         track, images, SIMULATION_CLASSES if is_simulation else REALITY_CLASSES, label_columns(labels)
@@ -78,7 +80,7 @@ def torso_split(listed: Mapping[Any, Any], track: str) -> Split:
 
 
 def _records(listed: Mapping[Any, Any], kind: type[Record]) -> list[tuple[str, Record]]:
-    return [(str(name), as_record(entry, kind, f"image {name!r}")) for name, entry in listed.items()]
+    return [(str(name), as_record(entry, kind, f"image {quoted(name)}")) for name, entry in listed.items()]
 
 
 def _tabulate(records: Sequence[tuple[str, ImageRecord]]) -> tuple[Images, list[int]]:
@@ -90,7 +92,7 @@ def _tabulate(records: Sequence[tuple[str, ImageRecord]]) -> tuple[Images, list[
 def label_of(annotation: Annotation, image: ImageRecord, image_row: int) -> Label:
     if (class_row := _CLASS_ROWS.get(annotation.kind)) is None:
         known = ", ".join([*(known.name for known in SIMULATION_CLASSES), *sorted(UNSCORED_TYPES)])
-        raise Refused(f"the type {annotation.type!r} is unknown. Use one of: {known}.")
+        raise Refused(f"the type {quoted(annotation.type)} is unknown. Use one of: {known}.")
     vector = as_record(annotation.vector, _VECTOR, "`vector` must be a list of [x, y]")
     outline = outline_of(SIMULATION_CLASSES[class_row].name, vector, image.width, image.height)
     return Label(

@@ -1,6 +1,7 @@
 """One run of libFuzzer. It goes on past a failure, and keeps an input for each place that fails."""
 
 import os
+import random
 import sys
 import tempfile
 import time
@@ -73,6 +74,8 @@ def main(name, cpu_seconds, kept):
         words = dictionary(path for pattern in target.sources for path in ROOT.glob(pattern))
 
         def mutate(data, most_bytes, seed):
+            # Most of a corpus is refused early. Going back to a valid file reaches the later checks.
+            data = data if seed % 4 else random.Random(seed).choice(target.seeds)
             changed = swap_token(data, words, seed) if seed % 3 else atheris.Mutate(data, most_bytes)
             return changed[:most_bytes]
 

@@ -2,13 +2,14 @@
 
 import hashlib
 import io
-import json
 import math
 from pathlib import Path
+from tokenize import TokenError
 from typing import Any
 
 import msgspec
 import numpy as np
+from numpy.lib.format import read_array
 from numpy.typing import NDArray
 
 from evaluator.classification.folders import (
@@ -21,6 +22,7 @@ from evaluator.classification.folders import (
 )
 from evaluator.errors import Refused
 from evaluator.none_class import NONE
+from evaluator.python_json import load_json
 from evaluator.skeletons import NAO_KEYPOINTS
 from evaluator.splits.cache import cached_split
 from evaluator.splits.label_files import as_record
@@ -35,6 +37,8 @@ _POINT_COUNTS = (len(POINTS), len(NAO_KEYPOINTS))
 _MOST_CLASSES = 100
 _LARGEST = 1e6
 _FORM = "A clip is a list of skeletons, each 14 or 18 points of x, y and score."
+_DAMAGE = (ValueError, TypeError, OverflowError, RecursionError, MemoryError, SyntaxError, TokenError)
+"""The header of a .npy file is parsed as Python, and may claim any size."""
 
 
 def read_clips(root: Path, track: str) -> LocatedSplit:
@@ -73,14 +77,15 @@ def _read_clip(file: Path) -> tuple[NDArray[np.float64], dict[str, Any]]:
     data, metadata = read_file(file), {}
     try:
         if file.suffix.lower() == ".npy":
-            skeletons = np.load(io.BytesIO(data), allow_pickle=False).astype(np.float64)
+            array = read_array(io.BytesIO(data), allow_pickle=False)
+            skeletons = array.astype(np.float64, casting="same_kind")
         else:
-            document = _decode(decode_text(data, str(file)))
+            document = load_json(decode_text(data, str(file)))
             if isinstance(document, dict):
                 metadata = as_record(document.get("metadata") or {}, dict[str, Any], f"{file}, metadata")
                 document = document.get("skeletons")
             skeletons = _as_array(document)
-    except (ValueError, TypeError, EOFError, OverflowError, RecursionError, AttributeError) as error:
+    except _DAMAGE as error:
         raise Refused(f"{file} cannot be read ({printable(str(error), 120)}). {_FORM}") from None
     shape = skeletons.shape
     if shape[1:] not in [form for count in _POINT_COUNTS for form in ((count, 3), (count * 3,))]:
@@ -88,13 +93,6 @@ def _read_clip(file: Path) -> tuple[NDArray[np.float64], dict[str, Any]]:
     if (np.abs(skeletons) > _LARGEST).any():
         raise Refused(f"{file} holds a number beyond {_LARGEST:,.0f}. Give a missing point the score 0.")
     return skeletons.reshape(shape[0], math.prod(shape[1:]) // 3, 3), metadata
-
-
-def _decode(text: str) -> Any:
-    try:
-        return msgspec.json.decode(text)
-    except msgspec.DecodeError:
-        return json.loads(text)  # Slower, but it takes the NaN that Python writes for a missing point.
 
 
 def _as_array(skeletons: Any) -> NDArray[np.float64]:

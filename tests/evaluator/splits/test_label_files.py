@@ -6,6 +6,7 @@ import yaml
 from evaluator.errors import Refused
 from evaluator.splits.label_files import parse_labels
 from evaluator.splits.storage import pack, unpack
+from evaluator.tracks import get_track
 from tests.support.detection_cases import BALL, GOALPOST, TRACK, box, coco_labels
 
 TORSO = """\
@@ -126,6 +127,27 @@ def test_paths_that_lead_to_no_labels(tmp_path):
 def test_a_name_that_is_not_plain_text_is_refused(tmp_path, name, message):
     with pytest.raises(Refused, match=message):
         read(tmp_path, coco_labels([]) | {"categories": [{"id": 1, "name": name}]}, "labels.json")
+
+
+@pytest.mark.parametrize("data", [b'{"any": ["\\ud800"]}', b'{"\\udce4": NaN}', b'["\xed\xa0\x80"]'])
+def test_half_a_character_is_refused_wherever_it_stands(data):
+    with pytest.raises(Refused, match="not valid Unicode"):
+        parse_labels(data, "labels.json")
+
+
+def test_a_name_that_no_file_can_have_is_an_image_without_a_file(tmp_path):
+    (tmp_path / "images").mkdir()
+    (tmp_path / "labels.yaml").write_text(
+        f"images: {{{'a' * 300}: {{width: 1, height: 1, annotations: []}}}}"
+    )
+    assert get_track("detection").read_split(tmp_path).image_files() == [None]
+
+
+def test_a_refusal_shortens_what_it_quotes(tmp_path):
+    label = {"type": "b" * 5000, "in_image": True, "vector": [[0, 0], [1, 1]]}
+    with pytest.raises(Refused, match="a…a.*b…b") as refusal:
+        read(tmp_path, {"images": {"a" * 5000: {"width": 1, "height": 1, "annotations": [label]}}}, "a.json")
+    assert len(str(refusal.value)) < 1000
 
 
 def test_equal_labels_pack_to_equal_bytes(tmp_path):

@@ -60,6 +60,22 @@ def test_a_bad_clip_is_refused_by_name(tmp_path, content, cause):
         split_of(tmp_path, "action")
 
 
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        (b"3), }", b"3,  ("),
+        (b"(30, 14, 3), }      ", b"(9999999999, 14, 3)}"),
+        (b"'<f8'", b"'<c8'"),
+        (b"\x93NUM", b"PK\3\4"),
+    ],
+)
+def test_an_array_with_a_bad_header_is_refused_by_name(tmp_path, old, new):
+    np.save(file := write_clips(tmp_path, count=1) / "falling" / "bad.npy", skeletons())
+    file.write_bytes(file.read_bytes().replace(old, new))
+    with pytest.raises(Refused, match=r"bad\.npy cannot be read"):
+        split_of(tmp_path, "action")
+
+
 def test_a_pickle_is_never_loaded(tmp_path):
     np.save(write_clips(tmp_path, count=1) / "falling" / "bad.npy", np.array([{}]), allow_pickle=True)
     with pytest.raises(Refused, match="allow_pickle"):
