@@ -35,7 +35,7 @@ def stats(split: Path, track: str | None, task: str | None, heatmaps: Path | Non
     """Count the labels of SPLIT, and show where in the image they lie."""
     import numpy as np
 
-    from curation.checking.class_folders import track_of_folders
+    from evaluator.splits.folder_tracks import track_of_folders
     from evaluator.splits.statistics import statistics_of
 
     track = track or track_of_folders(split)

@@ -2,32 +2,18 @@
 
 import hashlib
 import os
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from curation.checking.findings import Finding
 from curation.checking.rarity import check_rarity
-from evaluator.classification.folders import class_folders, files_in
 from evaluator.errors import Refused
-from evaluator.predictions.image_names import IMAGE_SUFFIXES
-from evaluator.splits.label_files import holds_labels
+from evaluator.splits.folder_tracks import sample_files
 from evaluator.splits.pictures import open_picture
 from evaluator.splits.split import Split
 from evaluator.splits.tasks import read_task, tasks_in
 from evaluator.tracks import get_track
-
-_CLIP_SUFFIXES = (".json", ".npy")
-
-
-def track_of_folders(root: Path) -> str | None:
-    """None for a split with a labels file, and for one that only lacks it."""
-    if not root.is_dir() or holds_labels(root) or (root / "images").is_dir():
-        return None
-    pictures, clips = _files(root, IMAGE_SUFFIXES), _files(root, _CLIP_SUFFIXES)
-    if not pictures and not clips:
-        return None
-    return "gesture" if len(pictures) >= len(clips) else "action"
 
 
 def check_folders(
@@ -35,7 +21,7 @@ def check_folders(
 ) -> tuple[int, list[Finding]]:
     """How many images or clips there are, and the findings. Each task is checked by itself."""
     track, has_pictures = get_track(track_name), track_name == "gesture"
-    paths = _files(root, IMAGE_SUFFIXES if has_pictures else _CLIP_SUFFIXES)
+    paths = sample_files(root, track_name)
     contents, findings = _decode(root, paths, on_file) if has_pictures else ({}, [])
     for task in list(tasks_in(track, root)) or [""]:
         try:
@@ -52,10 +38,6 @@ def check_folders(
         findings += _repeats(dict(zip(split.images.paths, labels, strict=True)), contents)
         findings += check_rarity(classes, [[label] for label in labels], split.images, public_fraction)
     return len(paths), findings
-
-
-def _files(root: Path, suffixes: Collection[str]) -> list[str]:
-    return [path for folder in class_folders(root) for path in files_in(folder, suffixes)]
 
 
 def _decode(

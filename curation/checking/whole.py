@@ -4,13 +4,14 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from curation.checking.class_folders import check_folders, track_of_folders
+from curation.checking.class_folders import check_folders
 from curation.checking.files import check_files
 from curation.checking.findings import ERRORS, WARNINGS, Finding
 from curation.checking.geometry import check_shapes
 from curation.checking.rarity import check_rarity
 from curation.checking.reading import Reading, read_coco, read_torso
 from evaluator.errors import Refused
+from evaluator.splits.folder_tracks import track_of_folders
 from evaluator.splits.image_entries import ImageEntry, tabulate_images
 from evaluator.splits.label_files import labels_bytes, parse_labels
 from evaluator.splits.split import LocatedSplit, Split

@@ -3,6 +3,7 @@
 import contextlib
 import itertools
 import os
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -10,11 +11,14 @@ import numpy as np
 from sqlalchemy import select
 
 from evaluator.errors import Refused
+from evaluator.splits.folder_tracks import track_of_folders
+from evaluator.splits.tasks import tasks_in
 from evaluator.text import decode_text
-from evaluator.tracks import DEFAULT_TRACK
+from evaluator.tracks import DEFAULT_TRACK, get_track
+from evaluator.tracks.protocol import Mask
 from server import clock
 from server.audit import services as audit
-from server.competition import exposure, importing, phase_changes
+from server.competition import damage, exposure, importing, phase_changes
 from server.competition.importing import ReadSplit
 from server.competition.models import Competition, Phase, SplitVersion
 from server.competition.rules import CompetitionRules, read_rules
@@ -47,29 +51,32 @@ class _OnlyLooking(Exception):
 
 def plan(data: bytes, name: str, folder: Path) -> Plan:
     rules = read_rules(data, name)
-    uses = {
-        (split, phase.track, phase.task)
-        for phase in rules.phases.values()
-        for split in (phase.split, phase.practice)
-        if split
-    }
-    uses |= {(split, DEFAULT_TRACK, None) for split in rules.splits.keys() - {split for split, *_ in uses}}
-    reads = {use: _read(folder, rules.splits[use[0]].path, *use[1:]) for use in sorted(uses, key=str)}
+    reads = {}
+    for split, split_rules in sorted(rules.splits.items()):
+        # Unlike Path's own, it leaves an unknown ~user as it is.
+        path = folder / os.path.expanduser(split_rules.path)  # noqa: PTH111
+        try:
+            for track, task in sorted(_uses(rules, split, path), key=str):
+                reads[split, track, task] = importing.read_split(path, track, task)
+        except OSError as error:
+            cause = f"{error.filename or path} cannot be read: {error.strerror}"
+            raise Refused(f"{cause}. Check the split's `path`, and that the server may read it.") from None
     return Plan(name, decode_text(data, name), folder.resolve(), rules, reads)
 
 
-def _read(folder: Path, path: str, track: str, task: str | None) -> ReadSplit:
-    # Unlike Path's own, it leaves an unknown ~user as it is.
-    located = folder / os.path.expanduser(path)  # noqa: PTH111
-    try:
-        return importing.read_split(located, track, task)
-    except OSError as error:
-        cause = f"{error.filename or located} cannot be read: {error.strerror}"
-        raise Refused(f"{cause}. Check the split's `path`, and that the server may read it.") from None
+def _uses(rules: CompetitionRules, split: str, path: Path) -> set[tuple[str, str | None]]:
+    """Tracks and tasks. A split without a phase is read too, since opening its labels exposes its images."""
+    phases = [phase for phase in rules.phases.values() if split in (phase.split, phase.practice)]
+    if phases:
+        return {(phase.track, phase.task) for phase in phases}
+    track = track_of_folders(path) or DEFAULT_TRACK
+    return {(track, task) for task in tasks_in(get_track(track), path)} or {(track, None)}
 
 
 def preview(db: Db, plan: Plan) -> Outcome:
     """Applies the file and takes it back, so that the preview cannot differ from the real thing."""
+    with _naming(plan):
+        damage.require_whole(db, _needed_images(plan))
     with contextlib.suppress(_OnlyLooking), db.writing():
         outcome = _settle(db, plan)
         raise _OnlyLooking
@@ -87,15 +94,31 @@ def apply(db: Db, plan: Plan, actor: str) -> Outcome:
     return outcome
 
 
+def _needed_images(plan: Plan) -> Iterator[tuple[str, ReadSplit, Mask]]:
+    for slug, rules in plan.rules.phases.items():
+        if rules.needs_images:
+            read = plan.reads[rules.split, rules.track, rules.task]
+            yield rules.split, read, phase_changes.images_of(slug, rules, read)
+        if rules.practice:
+            read = plan.reads[rules.practice, rules.track, rules.task]
+            yield rules.practice, read, np.ones(len(read.split.images), np.bool_)
+
+
+@contextlib.contextmanager
+def _naming(plan: Plan) -> Iterator[None]:
+    try:
+        yield
+    except Refused as refusal:
+        raise Refused(f"{plan.name}, {refusal}") from None
+
+
 def _settle(db: Db, plan: Plan) -> Outcome:
     outcome = Outcome()
-    try:
+    with _naming(plan):
         _settle_competition(db, plan, outcome)
         exposure.forget_future(db)
         versions = _settle_splits(db, plan, outcome)
         _settle_phases(db, plan, versions, outcome)
-    except Refused as refusal:
-        raise Refused(f"{plan.name}, {refusal}") from None
     return outcome
 
 

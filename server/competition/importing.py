@@ -11,6 +11,7 @@ from sqlalchemy import delete, insert, select
 
 from evaluator.errors import Refused
 from evaluator.splits import split as splits
+from evaluator.splits.folder_tracks import track_of_folders
 from evaluator.splits.storage import pack
 from evaluator.splits.tasks import read_task
 from evaluator.tracks import get_track
@@ -52,7 +53,14 @@ class ReadSplit:
 
 
 def read_split(path: Path, track_name: str, task: str | None) -> ReadSplit:
-    located = read_task(get_track(track_name), path, task, 'the phase\'s `task = "{}"`')
+    try:
+        located = read_task(get_track(track_name), path, task, 'the phase\'s `task = "{}"`')
+    except Refused as refusal:
+        if (evident := track_of_folders(path)) in (None, track_name):
+            raise
+        raise Refused(
+            f'{refusal} If these are class folders, give the phase `track = "{evident}"`.'
+        ) from None
     files = located.image_files()
     hashes = [describe(file).hash if file else None for file in files]
     return ReadSplit(located.split, pack(located.split), files, hashes)

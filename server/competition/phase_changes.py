@@ -37,10 +37,7 @@ class WantedPhase:
 
     @cached_property
     def mask(self) -> Mask:
-        try:
-            return select_images(self.read.split.images, self.rules.conditions)
-        except Refused as refusal:
-            raise Refused(f"phases.{self.slug}.where: {refusal}") from None
+        return images_of(self.slug, self.rules, self.read)
 
     @cached_property
     def basis(self) -> Basis:
@@ -54,7 +51,7 @@ class WantedPhase:
 
     @property
     def missing_images(self) -> str | None:
-        if self.rules.kinds == ("predictions",) and not self.rules.publish_images:
+        if not self.rules.needs_images:
             return None
         missing = [row for row in np.flatnonzero(self.mask).tolist() if not self.read.image_hashes[row]]
         if not missing:
@@ -69,6 +66,13 @@ class WantedPhase:
         spelt = {known.casefold(): known for known in names}.get(name.casefold(), name)
         require_one_of(spelt, names, f"phases.{self.slug}.{key}")
         return spelt
+
+
+def images_of(slug: str, rules: PhaseRules, read: ReadSplit) -> Mask:
+    try:
+        return select_images(read.split.images, rules.conditions)
+    except Refused as refusal:
+        raise Refused(f"phases.{slug}.where: {refusal}") from None
 
 
 def settle(db: Db, wanted: WantedPhase) -> list[str]:

@@ -110,6 +110,11 @@ class PhaseRules(_Table, frozen=True):
         return "predictions" not in self.kinds
 
     @property
+    def needs_images(self) -> bool:
+        """For models or for downloads. Scoring a file takes the labels alone."""
+        return self.kinds != ("predictions",) or self.publish_images
+
+    @property
     def onnx_only(self) -> bool:
         return set(self.kinds) == {"onnx"}
 
