@@ -35,27 +35,34 @@ class Pruning(NamedTuple):
         return np.asarray(self.nearest == np.arange(len(self.nearest)))
 
 
-def prune(vectors: Singles, distance: float, order: Rows) -> Pruning:
-    """Goes through `order`, and picks each vector that has no earlier pick within `distance`."""
+def prune(vectors: Singles, distance: float, order: Rows, given: int = 0) -> Pruning:
+    """Goes through `order`, and picks each vector that has no earlier pick within `distance`.
+
+    The first `given` vectors are picks from the start.
+    """
     cover = _Cover(vectors, math.nextafter(distance * distance, math.inf))
+    cover.pick_first(given)
     while len(order := order[cover.nearest[order] == _NOBODY]):
         cover.pick_among(order[:_BATCH], _pick_in_order)
     return cover.result()
 
 
-def prune_to_count(vectors: Singles, count: int, first: int, kept_anyway: NDArray[np.bool_]) -> Pruning:
+def prune_to_count(
+    vectors: Singles, count: int, first: int, kept_anyway: NDArray[np.bool_], given: int = 0
+) -> Pruning:
     """Picks the vector farthest from all picks, until the picks and `kept_anyway` together are `count`.
 
     That is `prune` in another order, at the distance that is left in the end, so no distance is searched.
+    It starts at `first` or, besides the count, at the first `given` vectors.
     """
     cover = _Cover(vectors, math.inf)
-    missing = min(count, len(vectors)) - int(kept_anyway.sum())
-    batch, floor = np.array([first]), 0.0
+    cover.pick_first(given)
+    missing = min(count, len(vectors) - given) - int(kept_anyway.sum())
+    batch, floor = cover.farthest() if given else (np.array([first]), 0.0)
     while missing > 0:
         picks = cover.pick_among(batch, _pick_farthest, floor, kept_anyway, missing)
         missing -= int((~kept_anyway[picks]).sum())
-        batch = np.argpartition(-cover.squares, min(_BATCH, len(vectors)) - 1)[:_BATCH]
-        floor = max(float(cover.squares[batch].min()), 0)
+        batch, floor = cover.farthest()
     return cover.result()
 
 
@@ -80,6 +87,17 @@ class _Cover:
         self._offsets = [vectors[rows] - pivot for rows, pivot in zip(self._rows, self._pivots, strict=True)]
         self._lengths = [_least_lengths(offsets) for offsets in self._offsets]
         self._radii = np.sqrt([lengths.max() * (1 + 3 * _SLACK) for lengths in self._lengths])
+
+    def pick_first(self, count: int) -> None:
+        rows = np.arange(count)
+        self.squares[rows], self.nearest[rows] = _PICKED, rows
+        for start in range(0, count, _BATCH):
+            self._spread(rows[start : start + _BATCH])
+
+    def farthest(self) -> tuple[Rows, float]:
+        """A batch of those farthest from all picks, and a square that no other vector exceeds."""
+        batch = np.argpartition(-self.squares, min(_BATCH, len(self.squares)) - 1)[:_BATCH]
+        return batch, max(float(self.squares[batch].min()), 0)
 
     def pick_among(self, batch: Rows, choose: Callable[..., Rows], *arguments: object) -> Rows:
         members = self._vectors[batch]

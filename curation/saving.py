@@ -1,5 +1,6 @@
 """Files and folders that appear whole or not at all."""
 
+import filecmp
 import os
 import secrets
 import shutil
@@ -57,6 +58,17 @@ def new_folder(path: Path) -> Iterator[Path]:
         # The user's shell may stand in that folder. Labels go last, since they make it a split.
         for child in sorted(scratch.iterdir(), key=Path.is_file):
             shutil.move(child, path)
+
+
+def move_in(scratch: Path, split_folder: Path) -> None:
+    """All files, to the same places. One may be there already, from a command that was stopped here."""
+    moves = {file: split_folder / file.relative_to(scratch) for file in scratch.rglob("*") if file.is_file()}
+    for file, place in moves.items():
+        if place.exists() and not filecmp.cmp(file, place, shallow=False):
+            raise Refused(f"{place} is in the way, and belongs to no image of the split. Move it elsewhere.")
+    for file, place in moves.items():
+        place.parent.mkdir(parents=True, exist_ok=True)
+        shutil.move(file, place)
 
 
 def place_in(folder: Path, name: str) -> Path:

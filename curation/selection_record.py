@@ -34,13 +34,14 @@ def _fates(selection: Selection, names: list[str]) -> dict[str, dict[str, object
         }
         | ({} if is_kept[row] else {"dropped_for": names[nearest[row]], "distance": float(distances[row])})
         for row, name in enumerate(names)
+        if row >= selection.given
     }
 
 
 def _groups(selection: Selection, files: Mapping[str, Path]) -> list[list[Tile]]:
     """Where the most was lost: if those look alike, so do the rest."""
     names, (nearest, distances) = list(files), selection.pruning
-    dropped = np.flatnonzero(~selection.is_kept)
+    dropped = np.flatnonzero(~selection.is_kept[selection.given :]) + selection.given
     dropped = dropped[np.argsort(-distances[dropped], kind="stable")]
 
     def tile(row: int, note: str) -> Tile:

@@ -1,7 +1,7 @@
 """The image files of a split or a folder, and a new split of only some of them."""
 
 import shutil
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from curation.proposed_masks import read_proposals, write_proposals
@@ -48,16 +48,22 @@ def folder_images(folder: Path) -> dict[str, Path]:
 
 def write_subset(labels: TorsoFile, names: Iterable[str], folder: Path) -> None:
     """Copies these images into `folder`, with their labels, metadata, masks and depth."""
-    files, entries = split_images(labels), {name: labels.entries[name] for name in names}
-    for name in entries:
+    entries = {name: labels.entries[name] for name in names}
+    if proposals := copy_files(labels, entries, folder):
+        write_proposals(folder / "segmentations", proposals)
+    (folder / FILE_NAME).write_bytes(as_yaml(labels.document | {"images": entries}))
+
+
+def copy_files(labels: TorsoFile, names: Collection[str], folder: Path) -> dict[str, str]:
+    """These images with their masks and depth. Returns what is remembered of the masks that were proposed."""
+    files = split_images(labels)
+    for name in names:
         shutil.copyfile(files[name], place_in(folder / "images", name))
     for kind, endings in _COMPANIONS.items():
         source = labels.path.parent / kind
-        stems = {(stem_of(name) + ending).casefold() for name in entries for ending in endings}
+        stems = {(stem_of(name) + ending).casefold() for name in names for ending in endings}
         for name, file in folder_files(source, str(source)) if source.is_dir() else ():
             if stem_of(name).casefold() in stems:
                 shutil.copyfile(file, place_in(folder / kind, name))
     proposals = read_proposals(labels.path.parent / "segmentations")
-    if uncorrected := {name: proposals[name] for name in entries.keys() & proposals}:
-        write_proposals(folder / "segmentations", uncorrected)
-    (folder / FILE_NAME).write_bytes(as_yaml(labels.document | {"images": entries}))
+    return {name: proposals[name] for name in names if name in proposals}

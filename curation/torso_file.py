@@ -65,12 +65,25 @@ class TorsoFile:
         except Refused as refusal:
             raise Refused(f"{self.path}: {refusal}") from None
 
+    def ids(self) -> dict[str, int]:
+        images = self.located().split.images
+        return dict(zip(images.names, images.ids.tolist(), strict=True))
+
+    def add(self, entries: Entries) -> None:
+        """Ids are written down, so that none moves when later images come."""
+        self._pin_ids()
+        self.entries.update(entries)
+        self._pin_ids()
+
+    def _pin_ids(self) -> None:
+        for name, image_id in self.ids().items() if self.entries else ():
+            self.entries[name] = self.entries[name] | {"id": image_id}
+
     def labelled(self) -> LocatedSplit:
         """The images that are labelled, as the scorer reads them, and with the ids of the whole file."""
-        images = self.located().split.images
         listed = {
             name: self.entries[name] | {"id": image_id}
-            for name, image_id in zip(images.names, images.ids.tolist(), strict=True)
+            for name, image_id in self.ids().items()
             if not is_unlabelled(self.entries[name])
         }
         if not listed:

@@ -14,6 +14,7 @@ from torsobench.progress_bar import progress_bar
 from torsobench.split_check import check
 from torsobench.split_convert import convert
 from torsobench.split_import import import_
+from torsobench.split_join import join
 from torsobench.split_masks import masks
 from torsobench.split_overlap import overlap
 from torsobench.split_select import select
@@ -33,7 +34,7 @@ def split() -> None:
     """Make and inspect splits."""
 
 
-for _command in (import_, select, overlap, convert, masks, check, stats):
+for _command in (import_, select, overlap, convert, join, masks, check, stats):
     split.add_command(_command)
 
 

@@ -42,6 +42,12 @@ def _finite(_context: click.Context, _option: click.Parameter, value: float | No
     help="Keep every image whose reconstruction error is over this many deviations above the mean.",
 )
 @click.option(
+    "--besides",
+    type=click.Path(exists=True, path_type=Path),
+    metavar="SPLIT",
+    help="For a further batch: choose what this split does not show yet.",
+)
+@click.option(
     "--network",
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
     help="Use the autoencoder of an earlier selection, and train none.",
@@ -55,6 +61,7 @@ def select(
     count: int | None,
     distance: float | None,
     sigmas: float,
+    besides: Path | None,
     network: Path | None,
     steps: int | None,
     seed: int,
@@ -78,24 +85,28 @@ def select(
     from curation.subsets import split_images, write_subset
 
     labels = _read(source)
-    files = split_images(labels)
-    if count and count > len(files):
-        raise Refused(f"{source} has only {len(files):,} images. Give a --count of at most that.")
+    earlier = split_images(_read(besides)) if besides else {}
+    files = earlier | _choices(split_images(labels), earlier, count, source)
+    given, choices = len(earlier), len(files) - len(earlier)
     with new_folder(output) as folder:
         network, (latents, errors) = _embedded(list(files.values()), output, network, steps, seed)
         if count:
-            selection = select_by_count(latents, errors, count, sigmas=sigmas, seed=seed)
+            selection = select_by_count(latents, errors, count, sigmas=sigmas, seed=seed, given=given)
         else:
-            selection = select_by_distance(latents, errors, distance or 0, sigmas=sigmas, seed=seed)
+            selection = select_by_distance(
+                latents, errors, distance or 0, sigmas=sigmas, seed=seed, given=given
+            )
         kept = list(compress(files, selection.is_kept))
+        if not kept:
+            raise Refused(f"Every image is within that distance of one in {besides}. Give a smaller one.")
         write_subset(labels, kept, folder)
         write_record(selection, files, folder)
     outliers = int(selection.is_outlier.sum())
-    figures = {"images": len(files), "kept": len(kept), "outliers": outliers, "distance": selection.distance}
+    figures = {"images": choices, "kept": len(kept), "outliers": outliers, "distance": selection.distance}
     click.echo(
         json.dumps(figures | {"error_limit": selection.error_limit, "network": str(network)})
         if as_json
-        else f"Kept {len(kept):,} of {len(files):,} images in {output}, {outliers:,} of them as outliers.\n"
+        else f"Kept {len(kept):,} of {choices:,} images in {output}, {outliers:,} of them as outliers.\n"
         f"No dropped image is farther than {selection.distance:.3g} from a kept one.\n"
         f"Look at dropped.jpg and errors.png in {output / FOLDER}. To select again, give --network {network}"
     )
@@ -108,6 +119,18 @@ def _read(source: Path) -> "TorsoFile":
     if not is_split(source):
         raise Refused(f"{source} holds no annotations.yaml. Make a split with `torsobench split import`.")
     return TorsoFile.read(source)
+
+
+def _choices(
+    files: dict[str, Path], earlier: dict[str, Path], count: int | None, source: Path
+) -> dict[str, Path]:
+    choices = {name: file for name, file in files.items() if name not in earlier}
+    if not choices:
+        raise Refused(f"The split of --besides has every image of {source}. Import more recordings.")
+    if count and count > len(choices):
+        images = "further images" if earlier else "images"
+        raise Refused(f"{source} has only {len(choices):,} {images}. Give a --count of at most that.")
+    return choices
 
 
 def _embedded(

@@ -1,6 +1,5 @@
 """Adds recordings to a split, new or not. Its labels file changes last, and in one step."""
 
-import filecmp
 import re
 import unicodedata
 from collections import defaultdict
@@ -10,11 +9,10 @@ from pathlib import Path
 
 from curation.importing.frames import VIDEO_SUFFIXES, digest_of, frames_of
 from curation.importing.table import RECORDING, USUAL_KEYS, Recording, read_recordings
-from curation.saving import place_in, scratch_beside
+from curation.saving import move_in, place_in, scratch_beside
 from curation.torso_file import FILE_NAME, Entries, TorsoFile
 from evaluator.errors import Refused
 from evaluator.splits.label_files import holds_labels
-from evaluator.splits.torso import torso_images
 from evaluator.text import quoted
 
 _DIGEST_IN_NAME = re.compile(r"-([0-9a-f]{10})-\d{6,}\.\w+$")
@@ -41,13 +39,12 @@ def import_recordings(table: Path, folder: Path, every: int, on_frame: Callable[
     if not fresh and not corrected:
         return imported
     with scratch_beside(labels.path) as scratch:
-        scratch.mkdir()
         added: Entries = {}
         for digest, recording in fresh.items():
             before = len(added)
             for frame in frames_of(recording.source, every, imported.notices.append):
                 name = f"{_slug(recording.name)}-{digest}-{frame.number:06}{frame.suffix}"
-                (scratch / name).write_bytes(frame.data)
+                place_in(scratch / "images", name).write_bytes(frame.data)
                 added[name] = {
                     "width": frame.size[0],
                     "height": frame.size[1],
@@ -55,8 +52,8 @@ def import_recordings(table: Path, folder: Path, every: int, on_frame: Callable[
                 }
                 on_frame()
             imported.images[recording.name] = len(added) - before
-        _enter(added, labels.entries)
-        _move_in(scratch, list(added), folder / "images")
+        labels.add(added)
+        move_in(scratch, folder)
     imported.earlier_version = labels.save()
     return imported
 
@@ -107,29 +104,6 @@ def _slug(name: str) -> str:
     """Safe on every file system, and without a dot, at which darknet would cut the name."""
     plain = unicodedata.normalize("NFKD", name.casefold()).encode("ascii", "ignore").decode()
     return re.sub(r"[^a-z0-9]+", "-", plain)[:40].strip("-") or RECORDING
-
-
-def _enter(added: Entries, entries: Entries) -> None:
-    """Ids are written down, so that none moves when later images come."""
-    if entries:
-        _pin_ids(entries)
-    entries |= added
-    _pin_ids(entries)
-
-
-def _pin_ids(entries: Entries) -> None:
-    images = torso_images(entries)
-    for name, image_id in zip(images.names, images.ids.tolist(), strict=True):
-        entries[name] = entries[name] | {"id": image_id}
-
-
-def _move_in(scratch: Path, names: Sequence[str], folder: Path) -> None:
-    """The same file may be there already, from an import that was stopped at this step."""
-    for name in names:
-        if (folder / name).exists() and not filecmp.cmp(scratch / name, folder / name, shallow=False):
-            raise Refused(f"{folder / name} is in the way, and no image of the split. Move it elsewhere.")
-    for name in names:
-        (scratch / name).replace(place_in(folder, name))
 
 
 def _notices(table: Path, recordings: Sequence[Recording]) -> list[str]:

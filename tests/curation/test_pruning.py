@@ -54,6 +54,22 @@ def test_a_count_picks_the_farthest_in_turn_and_is_a_greedy_pruning(make):
     assert np.array_equal(prune(vectors, left.max() * (1 + 1e-12), order).is_picked, found.is_picked)
 
 
+@pytest.mark.parametrize("given", [1, 600])
+def test_a_further_batch_keeps_away_from_all_of_the_first(given):
+    vectors, errors = walks(900, np.random.default_rng(4)), np.zeros(900)
+    errors[0] = 1
+    picks, left = [], np.min([lengths(vectors, row) for row in range(given)], axis=0)
+    is_far = left > 1.5
+    while len(picks) < 20:
+        picks.append(left.argmax())
+        left = np.minimum(left, lengths(vectors, picks[-1]))
+    by_count = select_by_count(vectors, errors, 20, sigmas=1.64, seed=0, given=given)
+    assert np.flatnonzero(by_count.is_kept).tolist() == sorted(picks)
+    by_distance = select_by_distance(vectors, errors, 1.5, sigmas=1.64, seed=0, given=given)
+    assert is_far[by_distance.is_kept].all()
+    assert by_distance.pruning.distances.max() <= 1.5
+
+
 @pytest.mark.parametrize("seed", range(12))
 def test_a_count_is_met_exactly_with_the_outliers_in_it(seed):
     rng = np.random.default_rng(seed)

@@ -62,6 +62,15 @@ def test_the_same_seed_and_the_saved_network_each_give_the_same_split(selected, 
     assert sorted(path.name for path in tmp_path.iterdir()) == ["again", "again.autoencoder.pt", "reused"]
 
 
+def test_a_further_batch_has_only_other_images(selected, tmp_path):
+    root, figures = selected
+    options = "--besides", root / "few", "--network", figures["network"], "--count"
+    assert "only 6 further" in torsobench("split", "select", root / "all", tmp_path, *options, 7).stderr
+    assert torsobench_json("split", "select", root / "all", tmp_path, *options, 5)["images"] == 6
+    assert len(entries(tmp_path).keys() - entries(root / "few")) == 5
+    assert len(json.loads((tmp_path / "selection/images.json").read_text())) == 6
+
+
 def test_a_distance_drops_repeated_frames(selected, tmp_path):
     root, figures = selected
     shutil.copytree(root / "all", tmp_path / "all")
