@@ -119,8 +119,9 @@ def _standings(db: Db, phase: Phase, part: Part, fits_only: bool) -> list[Standi
     def allowed(entry: Candidate) -> bool:
         return not fits_only or entries.fits(phase, entry)
 
-    budget_decides = fits_only or (part == "private" and entries.budget_picks_finals(phase))
-    scored = entries.candidates(db, phase, only_contenders=not budget_decides)
+    scored = entries.contenders(db, phase)
+    if fits_only or (part == "private" and entries.budget_picks_finals(phase)):
+        scored = entries.with_best_that_fit(db, phase, scored)
     if part == "private":
         teams = entries.final_entries(db, phase, scored)
     else:

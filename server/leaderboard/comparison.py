@@ -32,16 +32,15 @@ class Comparison(msgspec.Struct, frozen=True, kw_only=True):
 
 def find_entry(db: Db, phase: Phase, part: Part, viewer: Viewer, submission_id: int) -> Standing | None:
     """A row of the part's board, with its filter or without, or one of the viewer's own entries."""
+    submission = db.get(Submission, submission_id)
+    if submission and viewer.may_see(submission.team_id):
+        entry = entries.candidate(db, phase, submission_id)
+        return next(iter(load_standings(db, phase, part, [entry] if entry else [])), None)
     for fits_only in {False, phase.profile is not None}:
         for standing in standings(db, phase, part, fits_only=fits_only):
             if standing.row.submission == submission_id:
                 return standing
-    submission = db.get(Submission, submission_id)
-    if submission is None or not viewer.may_see(submission.team_id):
-        return None
-    scored = entries.candidates(db, phase, submission.team_id)
-    wanted = [entry for entry in scored if entry.submission_id == submission_id]
-    return next(iter(load_standings(db, phase, part, wanted)), None)
+    return None
 
 
 def compare(db: Db, phase: Phase, part: Part, viewer: Viewer, a_id: int, b_id: int) -> Comparison:

@@ -12,10 +12,30 @@ from server.submissions.models import Evaluation, Run, Submission
 from server.submissions.services import budget_in
 
 
-def candidates(
-    db: Db, phase: Phase, team_id: int | None = None, *, only_contenders: bool = False
-) -> list[Candidate]:
-    """`only_contenders` leaves out most of those that are neither a team's best nor its choice."""
+def candidates(db: Db, phase: Phase, team_id: int) -> list[Candidate]:
+    return _load(db, phase, Submission.team_id == team_id)
+
+
+def candidate(db: Db, phase: Phase, submission_id: int) -> Candidate | None:
+    return next(iter(_load(db, phase, Submission.id == submission_id)), None)
+
+
+def contenders(db: Db, phase: Phase) -> list[Candidate]:
+    """Each team's best entry and its choice, the references, and few others."""
+    return _load(db, phase, Submission.id.in_(_rough_cut(db, phase)))
+
+
+def with_best_that_fit(db: Db, phase: Phase, entries: list[Candidate]) -> list[Candidate]:
+    """Adds to the `contenders` what it takes to hold each team's best entry within the budget too."""
+    over = [team for team, best in ranking.best_of_each_team(entries).items() if not fits(phase, best)]
+    measured = select(Run.submission_id).where(Run.measurement.is_not(None))
+    further = (
+        _load(db, phase, and_(Submission.team_id.in_(over), Submission.id.in_(measured))) if over else []
+    )
+    return list({entry.submission_id: entry for entry in [*entries, *further]}.values())
+
+
+def _load(db: Db, phase: Phase, condition: ColumnElement[bool]) -> list[Candidate]:
     run = aliased(Run, flat=True)
     query = (
         select(
@@ -31,12 +51,8 @@ def candidates(
         .select_from(Evaluation)
         .join(Evaluation.submission)
         .outerjoin(run, run.submission_id == Submission.id)
-        .where(_counts(phase))
+        .where(_counts(phase), condition)
     )
-    if only_contenders:
-        query = query.where(Submission.id.in_(_contenders(db, phase)))
-    if team_id is not None:
-        query = query.where(Submission.team_id == team_id)
     metric = phase.rules.metric
     return [
         Candidate(
@@ -56,8 +72,8 @@ def _counts(phase: Phase) -> ColumnElement[bool]:
     )
 
 
-def _contenders(db: Db, phase: Phase) -> list[int]:
-    """A rough cut in the database, which may read a score's last digit differently. `ranking` decides."""
+def _rough_cut(db: Db, phase: Phase) -> list[int]:
+    """Made in the database, which may read a score's last digit differently. `ranking` decides."""
     as_json = cast if db.site.engine.dialect.name == "postgresql" else type_coerce
     score = as_json(Evaluation.public_summary, JSON)[phase.rules.metric].as_float()
     best = func.max(score).over(partition_by=Submission.team_id)
@@ -82,7 +98,10 @@ def fits(phase: Phase, entry: Candidate) -> bool:
 
 
 def all_final_entries(db: Db, phase: Phase) -> dict[int, Candidate]:
-    return final_entries(db, phase, candidates(db, phase, only_contenders=not budget_picks_finals(phase)))
+    entries = contenders(db, phase)
+    if budget_picks_finals(phase):
+        entries = with_best_that_fit(db, phase, entries)
+    return final_entries(db, phase, entries)
 
 
 def budget_picks_finals(phase: Phase) -> bool:

@@ -63,7 +63,8 @@ def test_the_rough_cut_keeps_each_teams_best(cup, team):
                     score = rng.choice([None, None, 0.0, 1e-7, 0.3, 0.1 + 0.2, rng.random()])
                     evaluation.public_summary = {"ap50": score}
             phase = find_phase(db, "main")
-            few, everyone = entries.candidates(db, phase, only_contenders=True), entries.candidates(db, phase)
+            few = entries.contenders(db, phase)
+            everyone = [entry for team in range(1, 6) for entry in entries.candidates(db, phase, team)]
 
             assert len(few) < len(everyone)
             assert ranking.best_of_each_team(few) == ranking.best_of_each_team(everyone)

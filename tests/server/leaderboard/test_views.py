@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 import pytest
 
 from server.competition.services import find_phase
-from server.leaderboard import finals
+from server.leaderboard import entries, finals
 from server.submissions.references import enter_reference
 from tests.support.labels import CLASS_IDS, predict, write_labels
 from tests.support.measured import submit_measured
@@ -157,3 +157,16 @@ def test_team_names_stay_text_in_pages_and_plots(models_cup, labels):
     assert teams_on(page) == AWKWARD_NAMES[::-1]
     assert {text_of(mark).rpartition(":")[0] for mark in page.all("circle", "mark")} == set(AWKWARD_NAMES)
     assert all(name in read(cup.visitor().get("/phases/main/compare")).text for name in AWKWARD_NAMES)
+
+
+def test_a_team_whose_best_is_over_the_budget_stands_with_its_best_that_fits(models_cup, labels):
+    heavy, light = models_cup.add_team("Heavy"), models_cup.add_team("Light")
+    over, fitting, _, light_one = (
+        submit_measured(team, predict(labels, skill), p95_ms=ms, flops=1)["id"]
+        for team, skill, ms in ((heavy, 1, 500), (heavy, 0.7, 1), (heavy, 0.4, 1), (light, 0.2, 1))
+    )
+    assert [row["submission"] for row in models_cup.board()["rows"]] == [over, light_one]
+    assert [row["submission"] for row in models_cup.board(fits=1)["rows"]] == [fitting, light_one]
+    with models_cup.site.db() as db:
+        final = entries.all_final_entries(db, find_phase(db, "main"))
+    assert sorted(entry.submission_id for entry in final.values()) == [fitting, light_one]
