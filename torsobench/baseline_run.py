@@ -17,12 +17,20 @@ if TYPE_CHECKING:
     from evaluator.splits.split import LocatedSplit
 
 
+def _known_rules(context: click.Context, option: click.Parameter, name: str | None) -> str | None:
+    """As the option's type, the choice would import the track for every --help."""
+    if name is None:
+        return None
+    return click.Choice(get_track(DEFAULT_TRACK).rules, case_sensitive=False).convert(name, option, context)
+
+
 @click.command()
 @click.argument("model")
 @split_option(required=False)
 @click.option(
     "--rules",
-    type=click.Choice(get_track(DEFAULT_TRACK).rules, case_sensitive=False),
+    metavar="NAME",
+    callback=_known_rules,
     help="For a detector: torso-script gives the IoU of the dataset's yolo_eval.py.  [default: paper]",
 )
 @profile_option
