@@ -9,6 +9,7 @@ from typing import Self, TypeVar
 import numpy as np
 
 from evaluator.errors import Refused
+from evaluator.whole_file import whole_file
 
 Drawn = TypeVar("Drawn")
 
@@ -57,6 +58,6 @@ class Drawing:
         return drawn
 
     def finish(self, labels: bytes) -> Path:
-        unfinished = self._labels_file.with_suffix(".part")
-        unfinished.write_bytes(labels)
-        return unfinished.replace(self._labels_file)
+        with whole_file(self._labels_file) as file:
+            file.write(labels)
+        return self._labels_file

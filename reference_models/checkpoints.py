@@ -1,12 +1,12 @@
 """A training's state on disk."""
 
-import os
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import torch
 
 from evaluator.errors import Refused
+from evaluator.whole_file import whole_file
 
 
 class Checkpoint(NamedTuple):
@@ -17,13 +17,8 @@ class Checkpoint(NamedTuple):
 
 
 def write_checkpoint(path: Path, checkpoint: Checkpoint) -> None:
-    """An interruption leaves the previous one whole."""
-    unfinished = path.with_suffix(".unfinished")
-    with unfinished.open("wb") as file:
+    with whole_file(path) as file:
         torch.save(checkpoint._asdict(), file)
-        file.flush()
-        os.fsync(file.fileno())
-    unfinished.replace(path)
 
 
 def read_checkpoint(path: Path) -> Checkpoint:

@@ -11,9 +11,9 @@ from typing import Any, TypeVar
 
 import platformdirs
 
-from evaluator.private_file import private_file
 from evaluator.splits.split import Split
 from evaluator.splits.storage import pack, unpack
+from evaluator.whole_file import whole_file
 
 Parsed = TypeVar("Parsed")
 
@@ -51,7 +51,7 @@ def _cached(
     encoded = encode(parsed)
     with contextlib.suppress(OSError):
         path.parent.mkdir(parents=True, exist_ok=True)
-        with private_file(path) as file:
+        with whole_file(path, private=True) as file:
             file.writelines([_seal(encoded), encoded])
     return parsed
 

@@ -13,7 +13,7 @@ from sqlalchemy import Connection, exists, func, select
 from sqlalchemy.exc import DBAPIError
 
 from evaluator.errors import Refused
-from evaluator.private_file import private_file
+from evaluator.whole_file import whole_file
 from server import migrations
 from server.competition.services import current_competition
 from server.database import DATABASE_FILE, connect, describe_failure
@@ -130,7 +130,10 @@ def _sqlite_in(folder: Path) -> Iterator[Connection]:
 
 @contextmanager
 def _appearing_whole(target: Path) -> Iterator[zipfile.ZipFile]:
-    with private_file(target) as file, zipfile.ZipFile(file, "w", strict_timestamps=False) as archive:
+    with (
+        whole_file(target, private=True) as file,
+        zipfile.ZipFile(file, "w", strict_timestamps=False) as archive,
+    ):
         yield archive
     sync_folder(target.parent)
 
