@@ -1,6 +1,7 @@
 """The project's own image, in which ONNX uploads are counted and run."""
 
 import hashlib
+import shlex
 import shutil
 import subprocess
 import sys
@@ -46,8 +47,19 @@ def build_runner_image(engine: Engine, base: str = DEFAULT_BASE, wheels: Path | 
         offline = ["--network=none", "--build-arg=PIP_OPTIONS=--no-index"] if wheels else []
         options = ["--force-rm", f"--tag={runner_tag()}", f"--build-arg=BASE={base}", *offline]
         if subprocess.run([*engine.command, "build", *options, name], stdout=2, check=False).returncode:
-            raise SandboxFault("The runner image could not be built. The engine's output above says why.")
+            raise SandboxFault(_why_not_built(wheels))
     return runner_tag()
+
+
+def _why_not_built(wheels: Path | None) -> str:
+    said = (
+        "The runner image could not be built. The engine's output above says why. "
+        f"Its base needs pip and the Python of {DEFAULT_BASE}."
+    )
+    if not wheels:
+        return said
+    download = ["pip", "download", "--only-binary=:all:", f"--dest={wheels}", *requirements().split()]
+    return f"{said} With that Python, this fetches the wheels:\n{shlex.join(download)}"
 
 
 def find_runner_image(engine: Engine) -> str:
