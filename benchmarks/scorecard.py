@@ -26,6 +26,7 @@ from torsobench.whole_scorecard import scorecard_of
 
 SIZES = (13_000, 157_000)
 BALL = 1
+OURS = "torsobench"
 
 ByCell = dict[tuple[int, int], list[dict[str, Any]]]
 
@@ -70,7 +71,7 @@ def paint(mask: np.ndarray, entry: dict[str, Any], left: int, top: int) -> None:
         cv2.rectangle(mask, (round(x), round(y), round(width), round(height)), 1, cv2.FILLED)
 
 
-def compare(workload: Workload) -> None:
+def times_of(workload: Workload, seconds_each: float) -> dict[str, float]:
     file = workload.predictions_file
     split = TRACK.read_split(workload.labels_file).split
     document = json.loads(workload.labels_file.read_bytes())
@@ -85,7 +86,7 @@ def compare(workload: Workload) -> None:
     resampling = "hotcoco: 1,000 resamples, halved"
     times = best_times(
         {
-            "torsobench": lambda: scorecard_of(TRACK, split, Upload(file, file.name), "paper"),
+            OURS: lambda: scorecard_of(TRACK, split, Upload(file, file.name), "paper"),
             "hotcoco: file to AP": lambda: peer_evaluation(hotcoco.COCOeval, labels, file),
             "hotcoco: slices": lambda: first.slice_by(dict(slices)),
             resampling: lambda: hotcoco.compare(first, second, n_bootstrap=RESAMPLES),
@@ -93,11 +94,16 @@ def compare(workload: Workload) -> None:
                 sizes, labelled, by_cell(parsed)
             ),
         },
-        seconds_each=6,
+        seconds_each=seconds_each,
     )
     times[resampling] /= 2
+    return times
+
+
+def compare(workload: Workload) -> None:
+    times = times_of(workload, seconds_each=6)
     print_times(workload.title, times)
-    ours = times.pop("torsobench")
+    ours = times.pop(OURS)
     print_target("Faster than the peers together", sum(times.values()) / ours, at_least=10)
 
 
