@@ -145,7 +145,7 @@ def test_a_name_that_no_file_can_have_is_an_image_without_a_file(tmp_path):
 
 def test_a_refusal_shortens_what_it_quotes(tmp_path):
     label = {"type": "b" * 5000, "in_image": True, "vector": [[0, 0], [1, 1]]}
-    with pytest.raises(Refused, match="a…a.*b…b") as refusal:
+    with pytest.raises(Refused, match=r"a…a.*b…b") as refusal:
         read(tmp_path, {"images": {"a" * 5000: {"width": 1, "height": 1, "annotations": [label]}}}, "a.json")
     assert len(str(refusal.value)) < 1000
 
