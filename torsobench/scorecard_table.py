@@ -11,7 +11,7 @@ from rich.text import Text
 from evaluator.scorecard_types import Scorecard, Slice, Table, outer_percents
 from evaluator.text import printable
 from evaluator.tracks import get_track
-from evaluator.tracks.protocol import Metric
+from evaluator.tracks.protocol import Metric, Track
 
 _FORMATS = {"fraction": "{:.3f}", "count": "{:,.0f}", "number": "{:.3g}", "pixels": "{:.1f} px"}
 _SLICES_PER_KEY = 6
@@ -26,18 +26,20 @@ def print_scorecard(card: Scorecard) -> None:
     for table in card["tables"].values():
         if any(value is not None for row in table["rows"].values() for value in row.values()):
             console.print(_details(table))
-    console.print(_scores(card, track.title, track.metrics))
+    console.print(_scores(card, track))
     for kind, texts in (("Notice", card["notices"]), ("Hint", card["hints"])):
         for text in texts:
             console.print(Text.assemble((f"{kind}: ", "bold yellow"), plain_text(text)), soft_wrap=True)
 
 
-def _scores(card: Scorecard, title: str, metrics: Sequence[Metric]) -> RichTable:
+def _scores(card: Scorecard, track: Track) -> RichTable:
+    metrics = track.metrics
+
     def cells(scores: Mapping[str, Any], intervals: Any) -> list[Text]:
         return [_with_interval(scores[metric.key], intervals[metric.key]) for metric in metrics]
 
     table = titled_table(
-        f"{title}: {card['images']:,} images, {card['rules']} rules",
+        f"{track.title}: {card['images']:,} {track.unit}s, {card['rules']} rules",
         "Beneath each figure is its 95% interval.",
         ["Class", "Labels", *(metric.label for metric in metrics)],
     )

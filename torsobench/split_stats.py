@@ -51,7 +51,7 @@ def stats(split: Path, track: str | None, task: str | None, heatmaps: Path | Non
     else:
         from torsobench.statistics_table import print_statistics
 
-        print_statistics(statistics)
+        print_statistics(statistics, get_track(located.split.track).unit)
 
 
 def _read(path: Path, track: str, task: str | None) -> LocatedSplit:

@@ -14,15 +14,15 @@ _SHADES = " ░▒▓█"
 _CHARACTERS = (32, 12)
 
 
-def print_statistics(statistics: Statistics) -> None:
+def print_statistics(statistics: Statistics, unit: str) -> None:
     """What matters most comes last, where the terminal leaves it in view."""
     console = Console(highlight=False)
     panels = [_heatmap(name, grid) for name, own in statistics["classes"].items() if (grid := own["density"])]
     if panels:
         console.print("Where labels lie: how many cover each place, per image", style="bold")
         console.print(Columns(panels), "")
-    console.print(_general(statistics))
-    console.print(_labels(statistics))
+    console.print(_general(statistics, f"{unit.capitalize()}s"))
+    console.print(_labels(statistics, unit))
 
 
 def _heatmap(name: str, density: list[list[float]]) -> Panel:
@@ -34,8 +34,8 @@ def _heatmap(name: str, density: list[list[float]]) -> Panel:
     return Panel(picture, title=plain_text(name), subtitle=subtitle, padding=0, width=across + 2)
 
 
-def _general(statistics: Statistics) -> Table:
-    table = titled_table("Images", "", ["Metadata", "Value", "Images", "Share"])
+def _general(statistics: Statistics, title: str) -> Table:
+    table = titled_table(title, "", ["Metadata", "Value", title, "Share"])
     for key, counts in [("Size", statistics["sizes"]), *statistics["metadata"].items()]:
         rows = list(counts.items())
         if len(rest := rows[_VALUES_PER_KEY:]) > 1:
@@ -48,10 +48,10 @@ def _general(statistics: Statistics) -> Table:
     return table
 
 
-def _labels(statistics: Statistics) -> Table:
+def _labels(statistics: Statistics, unit: str) -> Table:
     has_shares = any(own["per_image"] for own in statistics["classes"].values())
     table = titled_table(
-        f"Labels in {statistics['images']:,} images",
+        f"Labels in {statistics['images']:,} {unit}s",
         "The share of images with each number of labels." if has_shares else "",
         ["Class", "Total", *(PER_IMAGE if has_shares else ())],
     )

@@ -72,7 +72,7 @@ def _confusion(names: list[str], rows: list[int], matrix: Floats, ends: Floats) 
 
 def _false_alarms(observed: Floats, ends: Floats) -> Table:
     key = "false_alarm_rate"
-    description = "The share of the images labelled none that were given another class. Lower is better."
+    description = "Of all that is labelled none, the share that was given another class. Lower is better."
     return Table(
         title="False alarms",
         note="How often the robot would act on a signal that nobody gave.",

@@ -104,6 +104,8 @@ class Outcomes(Protocol):
 class Track(Protocol):
     name: str
     title: str
+    unit: str
+    """What pages call one of a split's rows, in the singular: "image" or "clip"."""
     metrics: tuple[Metric, ...]
     default_metric: str
     rules: tuple[str, ...]

@@ -119,8 +119,9 @@ def settle_version(db: Db, split: Split, read: ReadSplit) -> tuple[SplitVersion,
     db.add(version)
     db.flush()
     is_public = public_flags(db, split, read.split.images)
+    unit = get_track(version.track).unit
     change = (
-        f"Split {split.name}: version {version.content_hash[:12]} has {len(is_public):,} images, "
+        f"Split {split.name}: version {version.content_hash[:12]} has {len(is_public):,} {unit}s, "
         f"{sum(is_public):,} public and {len(is_public) - sum(is_public):,} private."
     )
     if versions and added:

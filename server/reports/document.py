@@ -39,6 +39,8 @@ class Terms(_Frozen, frozen=True, kw_only=True):
     """The phase's rules, as they were when the report was made."""
 
     track: str
+    unit: str
+    """What the track calls one of the split's images."""
     metrics: dict[str, str]
     """Each metric's label."""
     rank_by: str

@@ -95,6 +95,7 @@ def _terms(phase: Phase) -> Terms:
     spelt = {name.casefold(): name for name in basis.classes}
     return Terms(
         track=phase.track.title,
+        unit=phase.track.unit,
         metrics={metric.key: metric.label for metric in phase.track.metrics},
         rank_by=rules.metric,
         classes=basis.classes,

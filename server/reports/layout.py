@@ -70,7 +70,10 @@ def _tiles(report: Report) -> Iterator[tuple[str, Cell]]:
         yield "Qualified", Cell(count(sum(bool(team.qualified) for team in teams)), by_waiver)
     yield "Teams", Cell(count(len(teams)), f"{sum(bool(team.entry) for team in teams):,} with an entry")
     yield "Flagged", Cell(count(sum(bool(team.flags) for team in teams)), "for a second look")
-    yield "Images", Cell(count(report.labels.images), f"in the {report.labels.part} part")
+    yield (
+        f"{report.rules.unit.capitalize()}s",
+        Cell(count(report.labels.images), f"in the {report.labels.part} part"),
+    )
 
 
 def _anchor(team: TeamResult) -> str:
@@ -186,7 +189,7 @@ def _donors(report: Report) -> Section | None:
             ]
         )
     labels = (
-        "Images",
+        f"{report.rules.unit.capitalize()}s",
         f"In the {report.labels.part} part",
         f"Mean {report.rules.metrics[metric]}",
         "Without its own",
@@ -194,7 +197,7 @@ def _donors(report: Report) -> Section | None:
     table = Table("Donors", [Column("Donor"), *(Column(label, "number") for label in labels)], rows)
     note = (
         "A team that gave recordings may have trained on scenes like them, so its score is also shown on the "
-        "other images alone. The decision uses all images."
+        f"other {report.rules.unit}s alone. The decision uses all of them."
     )
     return Section("donors", "Donors of recordings", [Paragraph(note), table])
 
@@ -225,7 +228,10 @@ def _terms(terms: Terms) -> Iterator[tuple[str, str]]:
     ]
     yield "Track", terms.track
     yield "Classes", ", ".join(terms.classes)
-    yield "Images", "; ".join(f"{key} is {' or '.join(values)}" for key, values in terms.where.items())
+    yield (
+        f"{terms.unit.capitalize()}s",
+        "; ".join(f"{key} is {' or '.join(values)}" for key, values in terms.where.items()),
+    )
     yield "Rule set", terms.rule_set or ""
     yield "Entries", phrases.listed([f"{phrases.KINDS[kind]}s" for kind in terms.accepts])
     yield "Deadline", utc(terms.closes, seconds=True) if terms.closes else ""
@@ -255,7 +261,7 @@ def _budget_note(terms: Terms) -> str:
 def _provenance(report: Report) -> Section:
     labels = report.labels
     facts = [
-        ("Split", Cell(f"{labels.split}, {labels.part} part, {counted(labels.images, 'image')}")),
+        ("Split", Cell(f"{labels.split}, {labels.part} part, {counted(labels.images, report.rules.unit)}")),
         ("Its version", Cell(labels.version, is_code=True)),
         ("Labels, SHA-256", Cell(labels.file_hash, is_code=True)),
         ("Revealed", Cell(utc(report.revealed_at) if report.revealed_at else "not yet")),

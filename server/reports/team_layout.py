@@ -82,7 +82,7 @@ def _scores(terms: Terms, team: TeamResult, entry: Entry, donor: Donor | None) -
     names = (None, *(name for name in terms.classes if name in entry.classes))
     rows = [scores(name) for name in names]
     if donor and donor.deciding_images:
-        rows.append(f"Without the {counted(donor.deciding_images, 'image')} of its own recordings")
+        rows.append(f"Without the {counted(donor.deciding_images, terms.unit)} of its own recordings")
         for name in names:
             figures = [without_own(team, donor, metric, name) for metric in terms.metrics]
             rows.append([Cell(name or "mean"), Cell(), *figures])

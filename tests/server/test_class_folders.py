@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import shutil
 import zipfile
 
@@ -20,6 +21,7 @@ from tests.support.class_folders import (
     write_gestures,
 )
 from tests.support.command import torsobench_json
+from tests.support.pages import read
 from tests.support.people import organizer
 from tests.support.reports import CLOSES, close_and_reveal, decisions, report_command
 
@@ -83,6 +85,20 @@ def test_from_the_download_to_the_board_and_the_report(cup, travel, tmp_path, tr
     worst = organizer(cup).get(f"/submissions/{good['id'] + 1}/images").text
     assert "missed" in worst and "secret-" in worst and "has no file" not in worst
     assert "· 1 mistake" in worst and "2 mistakes" not in worst and "wrong, the label is" in worst
+
+
+def test_pages_call_a_clip_a_clip(cup):
+    team = set_up(cup, "action", BY_FILE + "qualify = { top = 1 }\n")
+    first, second = (team.submit(answers)["id"] for answers in (right_answers(download(team)), []))
+    olga = organizer(cup)
+    tabs = "", "/dataset", "/leaderboard", "/report", f"/compare?a={first}&b={second}"
+    paths = [f"/phases/main{tab}" for tab in tabs] + [
+        f"/submissions/{second}{end}" for end in ("", "/images")
+    ]
+    text = " ".join(read(olga.get(path)).text for path in paths)
+    # The list's file, its option and a prediction file's column keep their names in every track.
+    assert re.findall(r".{20}(?<!--)\bimages?\b(?!\.json|,class).{20}", text, re.IGNORECASE) == []
+    assert "Clips 24" in text and "Worst clips" in text
 
 
 @pytest.mark.parametrize("track", CHOICE)

@@ -49,6 +49,7 @@ def pdf_text(data):
 
 def terms(*, ball=None, top=None, budget=False, onnx_only=False, decides=True):
     return Terms(
+        unit="image",
         track="Object detection",
         metrics={"ap50": "AP50"},
         rank_by="ap50",

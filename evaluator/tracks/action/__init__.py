@@ -18,9 +18,10 @@ if TYPE_CHECKING:
 class ActionTrack(ClassificationTrack):
     name = "action"
     title = "Actions and falls"
+    unit = "clip"
     threshold = 0.5
     label_guide: tuple[str, ...] = (
-        "Each image of this track is a clip of one robot, and has one class. A clip is 30 skeletons of 14 "
+        "Each clip shows one robot, and has one class. A clip is 30 skeletons of 14 "
         "points, each as x, y and score: nose, neck, then shoulder, elbow and wrist of the right and left "
         "arm, then hip, knee and ankle of the right and left leg. A point that was not found is 0, 0, 0.",
         "Skeletons with under 80% of their points have been left out, and the others fill the 30 places.",

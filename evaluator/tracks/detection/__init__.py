@@ -28,6 +28,7 @@ _LABEL_READER = "detection-1"
 class DetectionTrack:
     name = "detection"
     title = "Object detection"
+    unit = "image"
     metrics: tuple[Metric, ...] = (
         Metric("ap", "AP", "COCO's average precision, the mean over box overlaps from 0.50 to 0.95."),
         Metric("ap50", "AP50", "Average precision where a box must overlap its label by 0.50."),

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 class GestureTrack(ClassificationTrack):
     name = "gesture"
     title = "Referee gestures"
+    unit = "image"
     label_guide: tuple[str, ...] = (
         "Each image comes from a robot's upper camera as it looks at the referee, and has one class. Its "
         "`distance` from the referee, in millimetres, is in images.json and is an input to a model.",

@@ -30,6 +30,7 @@ _LABEL_READER = "pose-1"
 class PoseTrack:
     name = "pose"
     title = "Robot pose"
+    unit = "image"
     metrics: tuple[Metric, ...] = (
         Metric(
             "ap", "AP", "COCO's keypoint AP, the mean over keypoint similarities (OKS) from 0.50 to 0.95."

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 class SegmentationTrack:
     name = "segmentation"
     title = "Field and line segmentation"
+    unit = "image"
     metrics: tuple[Metric, ...] = (
         Metric(
             "iou",
