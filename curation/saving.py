@@ -10,31 +10,34 @@ from pathlib import Path, PurePosixPath, PureWindowsPath
 
 from evaluator.errors import Refused
 from evaluator.text import quoted
+from evaluator.whole_file import whole_file
+
+
+@contextmanager
+def _writing_to(path: Path) -> Iterator[None]:
+    try:
+        path.absolute().parent.mkdir(parents=True, exist_ok=True)
+        yield
+    except OSError as error:
+        raise Refused(f"{path} cannot be written ({error}). Mend that, and try again.") from None
 
 
 @contextmanager
 def scratch_beside(path: Path) -> Iterator[Path]:
     """A free name on the same disk as `path`. Whatever is left under it goes."""
     scratch = path.absolute().parent / f".unfinished-{secrets.token_hex(6)}"
-    try:
-        scratch.parent.mkdir(parents=True, exist_ok=True)
+    with _writing_to(path):
         try:
             yield scratch
         finally:
             shutil.rmtree(scratch) if scratch.is_dir() else scratch.unlink(missing_ok=True)
-    except OSError as error:
-        raise Refused(f"{path} cannot be written ({error}). Mend that, and try again.") from None
 
 
 def replace_file(path: Path, data: bytes) -> None:
-    with scratch_beside(path) as scratch:
-        with scratch.open("xb") as file:
-            if path.exists():
-                shutil.copymode(path, scratch)
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        scratch.replace(path)
+    with _writing_to(path), whole_file(path) as file:
+        if path.exists():
+            shutil.copymode(path, file.name)
+        file.write(data)
 
 
 def new_file(path: Path, data: bytes) -> None:

@@ -16,6 +16,7 @@ from evaluator.splits.split import LocatedSplit, Split
 from evaluator.splits.torso import Annotation, is_unlabelled, torso_images, torso_split
 from evaluator.splits.torso_classes import SIMULATION_CLASSES, UNSCORED_TYPES
 from evaluator.splits.torso_geometry import MAX_COORDINATE, Point
+from evaluator.text import quoted
 from evaluator.tracks import DEFAULT_TRACK
 
 Entry = dict[str, Any]
@@ -113,7 +114,7 @@ class TorsoFile:
 def annotations_of(name: str, entry: Entry) -> list[tuple[Annotation, Entry]]:
     """Each as the scorer reads it, and as it is written."""
     return [
-        (as_record(written, Annotation, f"image {name!r}"), written)
+        (as_record(written, Annotation, f"image {quoted(name)}"), written)
         for written in entry.get("annotations") or ()
     ]
 

@@ -35,5 +35,5 @@ def as_clip(skeletons: NDArray[Any]) -> Clip:
 
 def _found(skeletons: NDArray[Any]) -> NDArray[np.bool_]:
     points = skeletons[:, : len(POINTS)]
-    is_found: NDArray[np.bool_] = (points[..., 2] > 0) & ~np.isnan(points[..., 0] + points[..., 1])
+    is_found: NDArray[np.bool_] = (points[..., 2] > 0) & ~np.isnan(points[..., :2]).any(axis=2)
     return is_found
