@@ -130,6 +130,8 @@ def json_document(member: Member, read_list: Reader, read_whole: Reader) -> Cand
 def _text_document(member: Member) -> Candidate | None:
     if b"\0" in member.data[:_HEAD_BYTES]:
         return None
+    if b"(left_x:" in member.data[: 16 * _HEAD_BYTES]:
+        return Candidate([member], partial(_refuse_console, member.name), certain=False)
     if _TORSO_YAML.search(member.data, 0, 16 * _HEAD_BYTES):
         return Candidate([member], partial(_read_torso, member.data, member.name))
     if header := detection_header(member.data):
@@ -160,6 +162,13 @@ def _refuse_object(name: str) -> Draft:
     raise Refused(
         f"{name} is a JSON object without `annotations`, or is cut off before them. "
         "Send a list of COCO results, or a whole COCO document."
+    )
+
+
+def _refuse_console(name: str) -> Draft:
+    raise Refused(
+        f"{name} is what darknet prints, with scores and boxes rounded. "
+        "Add `-out result.json` to its command, and send that file."
     )
 
 

@@ -13,6 +13,7 @@ from pathlib import Path, PurePath
 from typing import NamedTuple
 
 from evaluator.byte_sizes import MEGABYTE
+from evaluator.checkpoints import is_checkpoint
 from evaluator.errors import Refused
 from evaluator.predictions.limits import MAX_FILES, MAX_UNPACKED_BYTES
 from evaluator.text import printable
@@ -171,6 +172,10 @@ def _zip_entries(archive: zipfile.ZipFile, name: str) -> list[Entry]:
 
     if "xl/workbook.xml" in archive.NameToInfo or "META-INF/manifest.xml" in archive.NameToInfo:
         raise Refused(f"{name} is a spreadsheet. Save it as CSV.")
+    if is_checkpoint(archive.NameToInfo):
+        raise Refused(
+            f"{name} is a PyTorch checkpoint. Send its predictions or, if models are taken, its ONNX export."
+        )
     return [
         Entry(path, info.file_size, partial(read, info))
         for info in archive.infolist()

@@ -15,6 +15,7 @@ from functools import partial
 from pathlib import Path
 from typing import Self
 
+from evaluator.checkpoints import HOW_TO_EXPORT
 from evaluator.errors import Refused
 from evaluator.sandbox import limit_probe
 from evaluator.sandbox.containers import start_container
@@ -71,7 +72,8 @@ class Sandbox:
         kind = "onnx" if path.is_dir() and not self.runner_image else kind_of(path)
         if kind == "predictions":
             raise Refused(
-                f"{name}: this is no model. Send an ONNX file, a zip with one, or what `docker save` writes."
+                f"{name}: this is no model that we can run. Send an ONNX file, a zip with one, or what "
+                f"`docker save` writes, plain or gzipped. {HOW_TO_EXPORT}"
             )
         remove_abandoned(self.settings.folder)
         uses_engine = bool(self.runner_image) or kind == "container"

@@ -11,6 +11,7 @@ from typing import IO
 from sqlalchemy import or_, select
 
 from evaluator.byte_sizes import MEGABYTE
+from evaluator.checkpoints import HOW_TO_EXPORT
 from evaluator.predictions.limits import MAX_UNPACKED_BYTES
 from evaluator.sandbox.failures import TIME_LIMITS
 from evaluator.sandbox.kinds import KIND_NAMES, Kind, kind_of, name_kinds
@@ -142,6 +143,9 @@ def _require_acceptable(phase: Phase, upload: Received, kind: Kind) -> None:
     name = printable(upload.name)
     if kind not in phase.rules.kinds:
         message = f"{name}: phase {phase.slug} takes {name_kinds(phase.rules.kinds)}, not {KIND_NAMES[kind]}."
+        if kind == "predictions":  # So is whatever we do not recognise, such as a network's weights.
+            message = f"{name}: phase {phase.slug} takes only {name_kinds(phase.rules.kinds)}."
+            message += f" {HOW_TO_EXPORT}" * ("onnx" in phase.rules.kinds)
         raise Denied(422, "kind_not_accepted", message)
     if upload.stored.size > MAX_BYTES[kind]:
         limit = MAX_BYTES[kind] // MEGABYTE

@@ -33,3 +33,10 @@ def test_another_file_in_place_of_the_listing(tmp_path):
     (tmp_path / "a.json").write_text("[]")
     result = torsobench("check", tmp_path / "a.json", "--images", tmp_path / "a.json")
     assert result.exit_code == 2 and "Download images.json" in result.stderr
+
+
+def test_what_darknet_prints_is_refused_with_the_option_to_add(tmp_path, images):
+    path = tmp_path / "result.txt"
+    path.write_text("a.png: Predicted in 2 ms.\nball: 90%\t(left_x: 10  top_y: 20  width: 30  height: 40)\n")
+    result = torsobench("check", path, "--images", images)
+    assert (result.exit_code, "-out result.json" in result.stderr) == (2, True)

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
+from evaluator.checkpoints import HOW_TO_EXPORT, is_checkpoint
 from evaluator.errors import Refused
 from evaluator.sandbox.onnx_runner.protobuf import field
 from evaluator.text import printable, quoted
@@ -62,6 +63,8 @@ def _read_folder(folder: Path) -> Package:
 
 
 def _read_zip(archive: zipfile.ZipFile) -> Package:
+    if is_checkpoint(archive.namelist()):
+        raise Refused(f"This is a PyTorch checkpoint. {HOW_TO_EXPORT}")
     members = {
         member.filename.replace("\\", "/"): member for member in archive.infolist() if not member.is_dir()
     }

@@ -37,7 +37,7 @@ def hints(judgement: Judgement, mask: Mask, class_rows: Sequence[int], *, hidden
             "The boxes fit the labels far better if x and y are taken as their centre. Give the top left "
             "corner: subtract half the width from x and half the height from y."
         )
-    mixed_up = _mixed_up(judgement.detections.class_rows[rows], near, needed)
+    mixed_up = _mixed_up(judgement, rows, near, needed)
     mixed_up = {sent: meant for sent, meant in mixed_up.items() if {sent, meant} & set(class_rows)}
     found += _class_hints(mixed_up, [known.name for known in judgement.split.classes])
     sent_classes = np.unique(judgement.detections.class_rows[rows])
@@ -58,10 +58,16 @@ def _fits(near: Neighbours) -> int:
     return int((np.maximum(near.own_overlap, near.other_overlap) >= MATCH_OVERLAP).sum())
 
 
-def _mixed_up(sent_classes: NDArray[np.int32], near: Neighbours, needed: int) -> dict[int, int]:
+def _mixed_up(judgement: Judgement, rows: NDArray[np.int64], near: Neighbours, needed: int) -> dict[int, int]:
     """From a class as sent to the other class on whose labels its detections mostly lie."""
+    detections = judgement.detections
+    images, sent_classes = detections.image_rows[rows], detections.class_rows[rows]
+    scores = detections.scores[rows]
     right = near.own_overlap >= MATCH_OVERLAP
-    astray = ~right & (near.other_overlap >= MATCH_OVERLAP)
+    # `yolo val` and darknet repeat a box under its less likely classes, which is no mix-up.
+    best_right = np.full((len(judgement.split.images), len(judgement.split.classes)), -np.inf)
+    np.maximum.at(best_right, (images[right], sent_classes[right]), scores[right])
+    astray = ~right & (near.other_overlap >= MATCH_OVERLAP) & (scores >= best_right[images, near.other_class])
     mixed_up = {}
     for sent in sorted(set(sent_classes[astray].tolist())):
         votes = np.bincount(near.other_class[astray & (sent_classes == sent)])
