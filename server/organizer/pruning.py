@@ -4,11 +4,13 @@ from collections import defaultdict
 from datetime import timedelta
 from typing import NamedTuple
 
-from sqlalchemy import select
+from sqlalchemy import ColumnElement, and_, or_, select
 
 from server import clock
 from server.audit import services as audit
+from server.competition.models import Phase
 from server.database import Db
+from server.jobs.models import UNFINISHED
 from server.leaderboard.models import FinalEntry
 from server.submissions.models import OUR_FAULT, Submission
 
@@ -21,31 +23,35 @@ class Prunable(NamedTuple):
     submissions: list[Submission]
 
 
-def kept_models(db: Db) -> list[Submission]:
-    models = select(Submission).where(Submission.kind != "predictions", Submission.pruned_at.is_(None))
-    return list(db.scalars(models.order_by(Submission.id)))
+_IS_KEPT_MODEL = and_(Submission.kind != "predictions", Submission.pruned_at.is_(None))
+
+
+def model_sizes(db: Db) -> list[int]:
+    """Of each stored file."""
+    files = select(Submission.file_size, Submission.file_hash).where(_IS_KEPT_MODEL).distinct()
+    return list(db.scalars(files))
 
 
 def prunable(db: Db, days: int) -> list[Prunable]:
     """Files that nobody has sent in so many days, and that no submission still needs."""
-    since = clock.now() - timedelta(days=days)
-    finals = set(db.scalars(select(FinalEntry.submission_id)))
+    is_recent = Submission.received_at > clock.now() - timedelta(days=days)
+    needed = select(Submission.file_hash).where(_IS_KEPT_MODEL, is_recent | _may_matter()).correlate(None)
+    others = select(Submission).where(_IS_KEPT_MODEL, Submission.file_hash.not_in(needed))
     sharing = defaultdict(list)
-    for submission in kept_models(db):
+    for submission in db.scalars(others.order_by(Submission.id)):
         sharing[submission.file_hash].append(submission)
-    return [
-        Prunable(file_hash, group[0].file_size, group)
-        for file_hash, group in sharing.items()
-        if not any(entry.id in finals or entry.received_at > since or _may_matter(entry) for entry in group)
-    ]
+    return [Prunable(file_hash, group[0].file_size, group) for file_hash, group in sharing.items()]
 
 
-def _may_matter(submission: Submission) -> bool:
+def _may_matter() -> ColumnElement[bool]:
     """Until the reveal, a choice, a re-score, a ruling or a retry can make almost any entry final."""
-    if not submission.has_ended or submission.team_id is None:
-        return True
-    could_stand = submission.status == "scored" or submission.error_code == OUR_FAULT
-    return could_stand and not submission.phase.revealed_at
+    could_stand = (Submission.status == "scored") | (Submission.error_code == OUR_FAULT)
+    return or_(
+        Submission.id.in_(select(FinalEntry.submission_id)),
+        Submission.status.in_(UNFINISHED),
+        Submission.team_id.is_(None),
+        could_stand & Submission.phase_id.in_(select(Phase.id).where(Phase.revealed_at.is_(None))),
+    )
 
 
 def prune(db: Db, days: int, actor: str) -> list[Prunable]:

@@ -22,12 +22,11 @@ def _days() -> int:
 
 @pages.get("")
 def index() -> str:
-    sizes = {submission.file_hash: submission.file_size for submission in pruning.kept_models(db())}
     return render_template(
         "organizer/storage.html",
         days=_days(),
         files=pruning.prunable(db(), _days()),
-        model_sizes=list(sizes.values()),
+        model_sizes=pruning.model_sizes(db()),
         free_bytes=db().site.files.free_bytes(),
     )
 

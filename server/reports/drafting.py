@@ -25,7 +25,7 @@ from server.reports.decision import Contender
 from server.reports.document import Entry, Labels, Report, Terms, Threshold
 from server.reports.donors import donors_of
 from server.reports.likeness import near_identical
-from server.submissions.models import Evaluation, Part, Submission
+from server.submissions.models import Evaluation, Part, Run, Submission
 from server.submissions.services import budget_in
 
 
@@ -148,7 +148,7 @@ def _entry(phase: Phase, final: Candidate, submission: Submission, row: board.Ro
 def _submissions(db: Db, finals: Iterable[Candidate]) -> dict[int, Submission]:
     """By team."""
     query = select(Submission).where(Submission.id.in_([final.submission_id for final in finals]))
-    found = db.scalars(query.options(selectinload(Submission.jobs)))
+    found = db.scalars(query.options(selectinload(Submission.jobs).selectin_polymorphic([Run])))
     return {submission.team_id: submission for submission in found if submission.team_id}
 
 
