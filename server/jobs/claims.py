@@ -1,5 +1,6 @@
 """The claim on a job. The database is the truth: a queue only says when to look."""
 
+import functools
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
@@ -51,6 +52,7 @@ def is_due() -> ColumnElement[bool]:
     return and_(Job.state == "queued", is_time, or_(Job.queue == PREDICTIONS_QUEUE, ~_team_runs_a_model()))
 
 
+@functools.cache  # Building it takes longer than running it.
 def _team_runs_a_model() -> ColumnElement[bool]:
     """Side by side, a hidden run could signal through the machine's load to a practice run and its log."""
     running, theirs, own = aliased(Job), aliased(Submission), aliased(Submission)
