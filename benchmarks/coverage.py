@@ -23,7 +23,7 @@ from evaluator.tracks.protocol import Mask, Outcomes, Upload
 
 TRACK = get_track("detection")
 SKILLS = (0.4, 0.8, 0.98)
-SLICE_SIZES, PART_SIZES = (10, 40, 100), (40, 150, 471)
+SLICE_SIZES, PART_SIZES = (10, 40, 100), (40, 471)
 SLICE_ROUNDS, PART_DRAWS = 30, 200
 
 Figure = tuple[str, str, float, list[float] | None]

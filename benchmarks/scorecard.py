@@ -2,8 +2,8 @@
 
 Ours covers reading, judging and the whole card: AP, pixel IoU, 1,000 resamples, slices, thresholds, kinds of
 error, curves and hints. The peers' side is hotcoco's evaluation, its `slice_by` and its 1,000 resamples
-(halved, since it resamples two entries), plus OpenCV rasters for the IoU. It has no intervals per class or
-for the IoU, and none of the further figures. Labels are loaded beforehand on both sides.
+(halved, since it resamples two entries), plus OpenCV rasters for the IoU. It has no intervals per class, for
+slices or for the IoU, and none of the further figures. Labels are loaded beforehand on both sides.
 """
 
 import json

@@ -19,6 +19,7 @@ Floats = NDArray[np.float64]
 
 Z = 1.96
 """How many standard errors a 95% interval reaches."""
+_FEWEST_DISTANCES = 3
 
 
 def share_intervals(values: Floats, reaches: Floats, evidence: Floats) -> Floats:
@@ -42,6 +43,20 @@ def count_intervals(counts: Floats, reaches: Floats) -> Floats:
     stretch = np.maximum(reaches**2 / np.maximum(counts, 1), Z**2)
     middle, half = counts + stretch / 2, np.sqrt(stretch * counts + stretch**2 / 4)
     return np.stack([middle - half, middle + half], axis=-1)
+
+
+def distance_intervals(means: Floats, reaches: Floats, evidence: Floats) -> Floats:
+    """Of means of distances, which are skewed upward: Student's interval on a logarithmic scale."""
+    freedom = np.where(evidence >= _FEWEST_DISTANCES, evidence - 1, np.nan)
+    factor = np.exp(
+        reaches / np.maximum(means, np.spacing(1)) * student(freedom) / Z * np.sqrt(evidence / freedom)
+    )
+    return np.stack([means / factor, means * factor], axis=-1)
+
+
+def student(freedom: NDArray[Any]) -> Floats:
+    """What takes the place of Z where the spread is itself estimated: Student's t, to within 2%."""
+    return np.polyval([5.3, 0, 3, 2.4, Z], 1 / freedom).astype(float)
 
 
 def mean_square(deviations: Floats) -> Floats:

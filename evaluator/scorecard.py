@@ -121,10 +121,11 @@ class _Board(BoardFigures):
 
 
 def _intervals(observed: Floats, resampled: Floats, evidence: Floats) -> Floats:
-    """The basic bootstrap intervals. One that rests on few failures or successes is widened."""
+    """Basic bootstrap intervals, widened for a class with few failures or successes, and for its mean."""
     basic = basic_intervals(observed, resampled)
     score = share_intervals(observed, reaches_of(observed, resampled), evidence)
     is_sparse = evidence * np.minimum(observed, 1 - observed) < _FEW
+    is_sparse[0] |= is_sparse[1:].any(axis=0)
     return np.where(is_sparse[..., None], hull(basic, score), basic)
 
 

@@ -11,7 +11,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evaluator.board_figures import BoardFigures, with_evidence_of_mean, with_mean
-from evaluator.score_intervals import Floats, Z, hull, known_mean, mean_square, share_intervals, widened
+from evaluator.score_intervals import (
+    Floats,
+    Z,
+    hull,
+    known_mean,
+    mean_square,
+    share_intervals,
+    student,
+    widened,
+)
 from evaluator.slices import MIN_HIDDEN_LABELS, ImageGroup
 from evaluator.weighted_sums import ratio
 
@@ -79,13 +88,8 @@ def _from_halves(values: Floats, halves: Floats, evidence: Floats, units: NDArra
     # A half that lacks a class tells nothing of it, and must not shift the mean by leaving it out.
     deviations = with_mean(np.where(np.isnan(deviations), 0 * values[1:, ..., None], deviations))
     bias = known_mean(deviations)
-    reaches = _student(np.clip(units, 2, _LOTS) - 1) * np.sqrt(mean_square(deviations - bias[..., None]))
+    reaches = student(np.clip(units, 2, _LOTS) - 1) * np.sqrt(mean_square(deviations - bias[..., None]))
     return hull(share_intervals(np.clip(values - bias, 0, 1), reaches, evidence), values[..., None])
-
-
-def _student(freedom: NDArray[np.int64]) -> Floats:
-    """The 97.5% quantile of Student's t, to within 2%."""
-    return Z + 2.4 / freedom + 3 / freedom**2 + 5.3 / freedom**4
 
 
 def _from_rounded(values: Floats, step: float, evidence: Floats, dispersion: Floats) -> Floats:

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from evaluator.score_intervals import Z, count_intervals, evidence_of, share_intervals
+from evaluator.score_intervals import Z, count_intervals, distance_intervals, evidence_of, share_intervals
 
 
 @pytest.mark.parametrize(
@@ -26,6 +26,13 @@ def test_the_ends_of_a_count_are_just_within_reach_of_it():
         ends = count_intervals(counts, Z * np.sqrt(bunching * counts))
         variances = ends * np.where(counts > 0, bunching, 1)[:, None]
         assert (ends - counts[:, None]) ** 2 == pytest.approx(Z**2 * variances)
+
+
+def test_the_mean_of_a_few_skewed_distances_is_covered():
+    distances = np.random.default_rng(0).gamma(2, 1.5, (4000, 8))
+    reaches = Z * distances.std(axis=1) / 8**0.5
+    low, high = distance_intervals(distances.mean(axis=1), reaches, np.full(4000, 8.0)).T
+    assert ((low < 3) & (high > 3)).mean() == pytest.approx(0.95, abs=0.02)
 
 
 def test_objects_of_one_unit_count_as_one():

@@ -5,7 +5,9 @@ from evaluator.tracks.protocol import Metric
 from templates.standalone import render_scorecard
 from tests.support.pages import Page
 
-TRACK = SimpleNamespace(title="Waving", metrics=[Metric("f1", "F1", "About F1.")], default_metric="f1")
+TRACK = SimpleNamespace(
+    title="Waving", unit="image", metrics=[Metric("f1", "F1", "About F1.")], default_metric="f1"
+)
 CARD = {
     "track": "waving",
     "rules": "plain",

@@ -6,10 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evaluator.disclosure import MIN_GROUP, safe_groups
-from evaluator.resampling import basic_intervals, percentile_intervals, resample
+from evaluator.resampling import percentile_intervals, resample
 from evaluator.score_intervals import (
     Floats,
     count_intervals,
+    distance_intervals,
     evidence_of,
     hull,
     reaches_of,
@@ -31,6 +32,9 @@ ByClass = NDArray[np.float64]
 _COARSE_STEPS = 20
 """Of hidden labels, thresholds and recalls that follow the ranking are given in steps of 0.05."""
 _FALSE_POSITIVES = tuple(kind.name.lower() for kind in FALSE_POSITIVES)
+_SHARES = ("precision", "recall", "best_f1", *LABEL_GROUPS)
+_UNSEEN_ERRORS = 2
+"""A hundred right detections in a row do not yet show that only one in a hundred is wrong."""
 _HIDDEN_NOTE = f" Figures that would rest on fewer than {MIN_GROUP} hidden labels or detections are left out."
 
 
@@ -107,17 +111,16 @@ class _DetailFigures:
             "recall": ratio(sums["found"], sums["labels"]),
             "false_positives_per_image": ratio(sums["false positives"], weights.sum(axis=0, dtype=float)),
             "pixel_error": ratio(sums["distance"], sums["found points"]),
-            "recall_at_99_precision": np.array(
-                [
-                    sweep.recall_at_99(labels, weights)
-                    for sweep, labels in zip(self._sweeps, sums["labels"], strict=True)
-                ]
-            ),
+            "recall_at_99_precision": self._recalls_at_99(weights, sums["labels"]),
             "best_f1": np.where(sums["labels"] > 0, ratio(2 * found, kept + sums["labels"]), np.nan),
             **{group: ratio(sums[f"found {group}"], sums[group]) for group in LABEL_GROUPS},
             "missed": sums["labels"] - sums["found"],
             **{kind: sums[kind] for kind in _FALSE_POSITIVES},
         }
+
+    def _recalls_at_99(self, weights: Weights, label_counts: Floats, unseen_errors: int = 0) -> Floats:
+        by_class = zip(self._sweeps, label_counts, strict=True)
+        return np.array([sweep.recall_at_99(labels, weights, unseen_errors) for sweep, labels in by_class])
 
     def _estimate(self) -> tuple[dict[str, ByClass], dict[str, NDArray[np.float64]]]:
         values = {key: figure[:, 0] for key, figure in self._figures(as_weights(self._mask)).items()}
@@ -132,26 +135,29 @@ class _DetailFigures:
     def _intervals_of(self, values: dict[str, ByClass], draws: dict[str, Floats]) -> dict[str, Floats]:
         reaches = {key: reaches_of(values[key], draws[key]) for key in values}
         evidence = self._evidence()
-        intervals = {key: share_intervals(values[key], reaches[key], evidence[key]) for key in evidence}
+        intervals = {key: share_intervals(values[key], reaches[key], evidence[key]) for key in _SHARES}
         intervals["missed"] = widened((1 - intervals["recall"][:, ::-1]) * self._totals["labels"][:, None], 1)
         for key in _FALSE_POSITIVES:
             intervals[key] = widened(count_intervals(values[key], reaches[key]), 1)
         key, images = "false_positives_per_image", float(self._mask.sum())
         intervals[key] = count_intervals(self._totals["false positives"], reaches[key] * images) / images
         key = "pixel_error"
-        intervals[key] = basic_intervals(values[key], draws[key], highest=np.inf)
+        intervals[key] = distance_intervals(values[key], reaches[key], evidence[key])
         key = "recall_at_99_precision"
         # This figure moves in jumps. Mirrored, its interval would too often lie on the wrong side of one.
         unseen = share_intervals(values[key], 0 * reaches[key], evidence["recall"])
-        intervals[key] = hull(percentile_intervals(draws[key]), unseen)
+        cautious = self._recalls_at_99(
+            as_weights(self._mask), self._totals["labels"][:, None], _UNSEEN_ERRORS
+        )
+        intervals[key] = hull(hull(percentile_intervals(draws[key]), unseen), cautious)
         return intervals
 
     def _evidence(self) -> dict[str, ByClass]:
-        """Of the figures that are shares."""
         tallies = dict(zip(self._judgement.tallies, self._tallies.swapaxes(0, 1), strict=True))
         stakes = {
             "precision": tallies["found"] + tallies["false positives"],
             "recall": tallies["labels"],
+            "pixel_error": tallies["found points"],
             "best_f1": tallies["labels"] + self._at_best[:, 0],
             **{group: tallies[group] for group in LABEL_GROUPS},
         }

@@ -53,9 +53,12 @@ class Sweep(NamedTuple):
         counted = (self.image_rows[rows] for rows in (kept, kept & self.is_hit))
         return np.stack([np.bincount(image_rows, minlength=images) for image_rows in counted], axis=1)
 
-    def recall_at_99(self, label_counts: NDArray[np.float64], weights: Weights) -> NDArray[np.float64]:
+    def recall_at_99(
+        self, label_counts: NDArray[np.float64], weights: Weights, unseen_errors: int = 0
+    ) -> NDArray[np.float64]:
         """By weighting, the most recall that any threshold gives with a precision of at least 99%."""
         hits, errors, best = np.zeros((3, weights.shape[1]))
+        errors += unseen_errors
         _most_hits(self.image_rows, self.is_hit, self.ends_score, weights, label_counts, hits, errors, best)
         return ratio(best, label_counts)
 

@@ -126,11 +126,25 @@ def test_a_few_small_balls_that_were_all_found_feign_no_certainty(tmp_path, imag
     assert card["classes"]["ball"]["intervals"]["iou"] == pytest.approx([100 / (100 + 1.96**2), 1])
 
 
+@pytest.mark.parametrize(("images", "low"), [(150, 0), (200, 0.98)])
+def test_a_precision_of_99_percent_takes_many_detections_to_show(tmp_path, images, low):
+    balls = [box(at + 1, BALL, [9, 9, 20, 20]) for at in range(images)]
+    intervals = card_of(tmp_path, coco_labels(balls, images), balls)["tables"]["thresholds"]["intervals"]
+    assert intervals["ball"]["recall_at_99_precision"] == pytest.approx([low, 1], abs=0.005)
+
+
 def renumbered(results, numbers):
     return [
         result | {"category_id": numbers.get(result["category_id"], result["category_id"])}
         for result in results
     ]
+
+
+def with_second_choices(results):
+    """As `yolo val` writes them: a weak detector of balls has little but echoes of the robots."""
+    robots = [at for at in results if at["category_id"] == ROBOT]
+    echoes = [at | {"category_id": BALL, "score": at["score"] / 100} for at in robots]
+    return [at for at in results if at["category_id"] != BALL] + echoes
 
 
 def centred(results):
@@ -146,6 +160,8 @@ def centred(results):
     ("spoil", "expected"),
     [
         (list, []),
+        (with_second_choices, []),
+        (lambda results: renumbered(with_second_choices(results), {BALL: ROBOT, ROBOT: BALL}), ["swapped"]),
         (centred, ["centre"]),
         (lambda results: [at | {"bbox": [side / 4 for side in at["bbox"]]} for at in results], ["resized"]),
         (lambda results: results[:2], []),
