@@ -19,13 +19,18 @@ int detect(const uint8_t *pixels, int width, int height, Detection found[MAX_DET
             sums[y + 1][x + 1] = sums[y][x + 1] + row;
         }
     }
-    Detection best = {0};
+    Detection best = {"ball", 0, 0, 0, 0, 0};
     for (unsigned i = 0; i < sizeof SIDES / sizeof *SIDES; i++) {
         int side = SIDES[i], margin = side / 2, outer = side + 2 * margin;
         for (int y = 0; y + outer <= height; y++) {
             for (int x = 0; x + outer <= width; x++) {
                 float score = (square_mean(x + margin, y + margin, side) - square_mean(x, y, outer)) / 255;
-                if (score > best.score) best = (Detection){"ball", x + margin, y + margin, side, side, score};
+                if (score > best.score) {
+                    best.x = x + margin;
+                    best.y = y + margin;
+                    best.width = best.height = side;
+                    best.score = score;
+                }
             }
         }
     }

@@ -27,9 +27,9 @@ static const uint8_t *map_frame(void) {
     struct stat status;
     int file = open(channel_file("frame"), O_RDONLY);
     if (file < 0 || fstat(file, &status) < 0) fail("frame");
-    const uint8_t *pixels = mmap(NULL, status.st_size, PROT_READ, MAP_SHARED, file, 0);
+    void *pixels = mmap(NULL, status.st_size, PROT_READ, MAP_SHARED, file, 0);
     if (pixels == MAP_FAILED) fail("mmap");
-    return pixels;
+    return (const uint8_t *)pixels;
 }
 
 static void write_answer(FILE *answers, const Detection *found, int count) {

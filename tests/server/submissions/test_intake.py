@@ -112,6 +112,13 @@ def test_a_repeated_upload_returns_the_first_even_past_quota_and_deadline(cup, l
     assert team.upload(predict(labels), name="again.json").json["id"] == first
 
 
+def test_a_phase_for_models_offers_no_class_ids_and_says_how_to_export(cup):
+    assert "Class ids" in cup.visitor().get("/phases/main").text
+    cup.apply(DEFAULT_RULES + 'accepts = ["onnx"]')
+    assert "Class ids" not in cup.visitor().get("/phases/main").text
+    assert "format=onnx" in cup.add_team().upload(b"weights", name="best.pt").json["error"]["message"]
+
+
 def test_a_refused_upload_leaves_nothing_behind(cup, labels):
     cup.apply(DEFAULT_RULES + 'accepts = ["onnx"]')
     before = sorted(cup.site.files.folder.rglob("*"))
