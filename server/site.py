@@ -14,7 +14,7 @@ from sqlalchemy.exc import DBAPIError, OperationalError
 from evaluator.errors import Refused
 from server import migrations, records
 from server.cache import RevisionCache
-from server.database import Db, connect, connect_for_glances, describe_failure
+from server.database import DATABASE_FILE, Db, connect, connect_for_glances, describe_failure
 from server.files import FileStore, publish
 from server.jobs.doorbell import Doorbell
 from server.settings import Settings
@@ -43,6 +43,7 @@ class Site:
         """The site that the environment names, with its tables made or brought up to date."""
         settings = settings or Settings.from_environment()
         try:
+            _require_database_of_folder(settings)
             site = cls(settings)
         except OSError as error:
             message = f"The data folder {settings.data_folder} cannot be used: {error.strerror}."
@@ -90,3 +91,17 @@ class Site:
                 fresh.write(secrets.token_hex(32).encode())
                 publish(fresh, path)
         return path.read_text()
+
+
+def _require_database_of_folder(settings: Settings) -> None:
+    """Or a forgotten DATABASE_URL would begin an empty competition among the files of the real one."""
+    folder = settings.data_folder
+    if (
+        not settings.database_url
+        and (folder / SECRET_KEY_FILE).exists()
+        and not (folder / DATABASE_FILE).exists()
+    ):
+        raise Refused(
+            f"{folder} has been in use, but holds no {DATABASE_FILE}. If its records are in PostgreSQL, set "
+            "DATABASE_URL. If that file is lost, restore a backup into a new folder."
+        )

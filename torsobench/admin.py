@@ -3,6 +3,7 @@ from pathlib import Path
 import click
 
 from torsobench import admin_operations, admin_people, admin_storage
+from torsobench.admin_site import db_with_its_files
 from torsobench.build_runner import build_runner
 
 
@@ -18,10 +19,9 @@ def apply(file: Path, preview: bool) -> None:
     """Make the competition what a competition.toml says."""
     from server.audit.services import COMMAND_LINE
     from server.competition import applying
-    from server.site import Site
 
     plan = applying.plan(file.read_bytes(), str(file), file.parent)
-    with Site.open().db() as db:
+    with db_with_its_files() as db:
         outcome = applying.preview(db, plan) if preview else applying.apply(db, plan, COMMAND_LINE)
     click.echo("\n".join(outcome.changes) or "Nothing changes.")
     for warning in outcome.warnings:

@@ -4,6 +4,7 @@ import json
 
 import click
 
+from torsobench.admin_site import warn_without_competition
 from torsobench.options import json_option
 
 
@@ -28,6 +29,7 @@ def add_team(name: str, as_json: bool) -> None:
             "token": tokens.issue_token(db, team, "first token", COMMAND_LINE),
             "invitation": db.site.settings.address + links.invite(db, "member", links.COMMAND_LINE, team),
         }
+        warn_without_competition(db)
     _show(answer, as_json)
 
 
@@ -40,6 +42,7 @@ def add_organizer(as_json: bool) -> None:
 
     with Site.open().db() as db:
         path = links.invite(db, "organizer", links.COMMAND_LINE)
+        warn_without_competition(db)
         _show({"invitation": db.site.settings.address + path}, as_json)
 
 

@@ -2,6 +2,8 @@
 
 import click
 
+from torsobench.admin_site import db_with_its_files
+
 
 @click.command(short_help="Delete old model files.")
 @click.option(
@@ -20,10 +22,9 @@ def prune(days: int, preview: bool) -> None:
 
     from server.audit.services import COMMAND_LINE
     from server.organizer import pruning
-    from server.site import Site
     from templates.wording import counted
 
-    with Site.open().db() as db:
+    with db_with_its_files() as db:
         files = pruning.prunable(db, days) if preview else pruning.prune(db, days, COMMAND_LINE)
         for entry in (submission for file in files for submission in file.submissions):
             click.echo(f"Submission {entry.id} of {entry.entrant}: {entry.file_name}")

@@ -9,6 +9,7 @@ import click
 
 from evaluator.errors import Refused
 from evaluator.tracks import DEFAULT_TRACK, get_track
+from torsobench.admin_site import db_with_its_files
 from torsobench.options import json_option, profile_option, split_option
 
 if TYPE_CHECKING:
@@ -146,9 +147,8 @@ def _note(model: str, *, run_locally: bool) -> str:
 def _check_phase(slug: str, track: str, *, needs_images: bool) -> None:
     """Before the run, which may take an hour."""
     from server.competition.services import find_phase
-    from server.site import Site
 
-    with Site.open().db() as db:
+    with db_with_its_files() as db:
         version = find_phase(db, slug).rounds[-1].version
         if version.track != track:
             raise Refused(f"Phase {slug} is on the track {version.track}, and this model is for {track}.")
@@ -160,8 +160,7 @@ def _check_phase(slug: str, track: str, *, needs_images: bool) -> None:
 
 
 def _enter(slug: str, path: Path, name: str, note: str) -> int:
-    from server.site import Site
     from server.submissions.references import enter_reference
 
-    with Site.open().db() as db:
+    with db_with_its_files() as db:
         return enter_reference(db, slug, path, name, note).id
