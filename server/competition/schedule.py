@@ -62,5 +62,6 @@ def extend(db: Db, phase: Phase, team: Team, closes: datetime, reason: str, acto
         if closes <= phase.rules.closes:
             raise Denied(422, "too_early", f"An extension must end after {clock.spell(phase.rules.closes)}.")
         db.merge(Extension(phase_id=phase.id, team_id=team.id, closes=closes, reason=reason))
+        phase.touch()
         details = {"team": team.name, "closes": closes.isoformat(), "reason": reason}
         audit.record(db, actor, "extended the deadline", phase.slug, **details)

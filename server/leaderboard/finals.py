@@ -69,7 +69,8 @@ def obstacle_to_reveal(db: Db, phase: Phase) -> str | None:
         if closes is None:
             return f"{subject} never closes. Set its `closes` in competition.toml, and reveal after that."
         if closes >= clock.now():
-            return f"{subject} is open until {clock.spell(closes)}. Reveal once it has closed."
+            late = "" if closes == sibling.rules.closes else " for a team with an extension"
+            return f"{subject} is open until {clock.spell(closes)}{late}. Reveal once it has closed."
         if trouble := missing_scores(db, sibling):
             return f"{subject} {trouble}"
     return None

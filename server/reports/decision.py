@@ -1,6 +1,7 @@
 """Who qualifies, as pure functions: the thresholds and the budget, then the top N, then the rulings."""
 
 from collections.abc import Callable, Iterator, Sequence
+from datetime import datetime
 from typing import Literal, NamedTuple
 
 from evaluator.budget.verdict import Verdict
@@ -22,6 +23,7 @@ class Contender(NamedTuple):
     donor: Donor | None = None
     is_near_identical: bool = False
     disqualified: tuple[tuple[int, str], ...] = ()
+    extended_until: datetime | None = None
 
 
 PairedInterval = Callable[[Contender, Contender], tuple[float, float] | None]
@@ -55,6 +57,7 @@ def decide(terms: Terms, ranked: Sequence[Contender], paired: PairedInterval) ->
                 checks=own,
                 flags=_flags(team, own, is_next=team.team_id in next_in_line),
                 disqualified=dict(team.disqualified),
+                extended_until=team.extended_until,
             )
         )
     return results

@@ -133,6 +133,8 @@ class TeamResult(_Frozen, frozen=True, kw_only=True):
     flags: list[Flag]
     disqualified: dict[int, str]
     """The reason, by submission."""
+    extended_until: datetime | None
+    """The team's own deadline, where it is later than the phase's."""
 
 
 class Likeness(_Frozen, frozen=True, kw_only=True):

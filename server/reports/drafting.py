@@ -14,7 +14,7 @@ from evaluator.budget.verdict import judge_budget
 from server import clock
 from server.accounts.models import Team
 from server.accounts.teams import all_teams
-from server.competition import loaded
+from server.competition import loaded, schedule
 from server.competition.models import Phase
 from server.competition.services import current_competition
 from server.database import Db
@@ -53,6 +53,7 @@ def _draft(db: Db, phase: Phase, teams: Sequence[Team]) -> Report:
 
     def contender(team: Team) -> Contender:
         own = [ruling.kind for ruling in rulings.in_force(ruled) if ruling.team == team.name]
+        deadline = schedule.deadline(phase, team)
         facts = Contender(
             team.name,
             team.id,
@@ -60,6 +61,7 @@ def _draft(db: Db, phase: Phase, teams: Sequence[Team]) -> Report:
             donor=next((donor for donor in donors if donor.name == team.name), None),
             is_near_identical=any(team.name in group.teams for group in alike),
             disqualified=tuple(disqualified[team.id]),
+            extended_until=None if deadline == phase.rules.closes else deadline,
         )
         if team.id not in standings:
             return facts

@@ -46,6 +46,7 @@ def _cells(report: Report, team: TeamResult) -> Iterator[tuple[str, object]]:
     for field in ("submission", "kind", "file_hash", "predictions_hash"):
         yield field, getattr(entry, field, None)
     yield "received_at", entry and entry.received_at.isoformat()
+    yield "extended_until", team.extended_until and team.extended_until.isoformat()
     yield "split_version", report.labels.version
     yield "part", report.labels.part
     for field in BUDGET_COLUMNS:

@@ -22,6 +22,8 @@ def team_blocks(report: Report, team: TeamResult) -> Iterator[Block]:
         yield Paragraph(standing)
     for warning in phrases.warnings(report, team):
         yield Paragraph(warning, "warn")
+    if team.extended_until:
+        yield Paragraph(f"Its deadline was extended to {utc(team.extended_until, seconds=True)}.", "info")
     for submission, reason in team.disqualified.items():
         yield Paragraph(f"Submission {submission} was disqualified: {reason}", "info")
     if team.checks:

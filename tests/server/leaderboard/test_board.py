@@ -131,7 +131,7 @@ def test_the_reveal_waits_for_every_phase_extension_and_job(cup, labels, travel)
         schedule.extend(db, phase, team, CLOSES + timedelta(hours=2), "Power cut", "a test")
 
     travel(CLOSES + timedelta(hours=1))
-    with pytest.raises(Refused, match="open until 2031-02-10 02:00"):
+    with pytest.raises(Refused, match=r"open until 2031-02-10 02:00.* with an extension"):
         reveal(cup)
     travel(CLOSES + timedelta(hours=3))
     with pytest.raises(Refused, match="still being scored"):

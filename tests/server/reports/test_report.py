@@ -2,13 +2,16 @@
 
 import json
 import re
+from datetime import timedelta
 from types import SimpleNamespace
 
 import pytest
 from sqlalchemy import text
 from sqlalchemy.exc import DBAPIError
 
-from server.competition import importing
+from server.accounts.teams import find_team
+from server.competition import importing, schedule
+from server.competition.services import find_phase
 from server.submissions import services as submissions
 from server.submissions.models import Submission
 from tests.support.command import torsobench, torsobench_json
@@ -16,6 +19,7 @@ from tests.support.labels import make_labels, predict, write_labels
 from tests.support.live import environment_of
 from tests.support.people import organizer
 from tests.support.reports import (
+    CLOSES,
     QUALIFYING,
     REPORT,
     RULINGS,
@@ -179,6 +183,20 @@ def test_the_button_issues_only_the_report_that_was_on_the_screen(cup, teams, tr
     assert olga.post(ISSUE, certain="1", facts=seen).status_code == 409
     assert olga.post(ISSUE, facts=facts()).status_code == 422
     assert olga.post(ISSUE, certain="1", facts=facts()).status_code == 303
+
+
+def test_an_extension_is_in_the_report_without_its_reason(cup, teams):
+    olga, until = organizer(cup), CLOSES + timedelta(minutes=30)
+    assert not any(team["extended_until"] for team in olga.get(REPORT).json["teams"])
+    with cup.site.db() as db:
+        schedule.extend(db, find_phase(db, "main"), find_team(db, "Otters"), until, "An illness", "a test")
+
+    extended = {team["team"]: team["extended_until"] for team in olga.get(REPORT).json["teams"]}
+    page = olga.get(REPORT + ".html").text
+
+    assert extended == dict.fromkeys(teams) | {"Otters": "2031-02-10T00:30:00Z"}
+    assert page.count("Its deadline was extended to") == 1 and "illness" not in page
+    assert until.isoformat() in olga.get(REPORT + ".csv").text
 
 
 def test_a_disqualified_final_entry_leaves_its_team_without_one(cup, teams, travel):
