@@ -18,7 +18,10 @@ from evaluator.predictions.image_names import IMAGE_SUFFIXES
 from evaluator.predictions.unpacking import is_litter
 from evaluator.splits.pictures import open_picture
 
-VIDEO_SUFFIXES = frozenset({".avi", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts", ".ogv", ".webm"})
+VIDEO_SUFFIXES = frozenset(
+    {".avi", ".flv", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".ogv", ".webm", ".wmv"}
+    | {".h264", ".h265", ".hevc", ".m2ts", ".mjpeg", ".mts", ".ts"}
+)
 _COPIED = {"JPEG": ".jpg", "PNG": ".png"}
 _JPEG_QUALITY = 95
 _BATCH = 64

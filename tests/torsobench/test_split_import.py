@@ -58,6 +58,13 @@ def test_frames_come_in_order_with_their_metadata(table, out):
     assert sorted(path.name for path in out.iterdir()) == ["annotations.yaml", "images"]
 
 
+def test_a_stream_as_a_robot_records_it_is_a_video_too(tmp_path, out):
+    frames = [cv2.imencode(".jpg", np.full((48, 64, 3), 8 * step, np.uint8))[1] for step in range(30)]
+    (tmp_path / "log.mjpeg").write_bytes(b"".join(frame.tobytes() for frame in frames))
+    (tmp_path / "table.csv").write_text("recording,location\nlog,Lab\n")
+    assert "log: 30 images" in split("import", tmp_path / "table.csv", out)
+
+
 def test_thinning_keeps_names_and_ids(table, out, tmp_path):
     split("import", table, out)
     split("import", table, tmp_path / "thin", "--every", 2)
