@@ -81,6 +81,7 @@ def _create_tables() -> None:
         sa.Column("created_at", sa.DateTime(), nullable=False),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_teams")),
         sa.UniqueConstraint("name_key", name=op.f("uq_teams_name_key")),
+        sqlite_autoincrement=True,
     )
     op.create_table(
         "users",
