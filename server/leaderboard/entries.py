@@ -1,8 +1,11 @@
 """Which entry stands for each team."""
 
-from sqlalchemy import JSON, ColumnElement, and_, cast, func, select, type_coerce
+import functools
+
+from sqlalchemy import JSON, ColumnElement, ScalarSelect, and_, cast, func, select, type_coerce
 from sqlalchemy.orm import aliased
 
+from evaluator.budget.verdict import Measurement
 from server.competition.models import Phase
 from server.database import Db
 from server.leaderboard import ranking
@@ -28,15 +31,12 @@ def contenders(db: Db, phase: Phase) -> list[Candidate]:
 def with_best_that_fit(db: Db, phase: Phase, entries: list[Candidate]) -> list[Candidate]:
     """Adds to the `contenders` what it takes to hold each team's best entry within the budget too."""
     over = [team for team, best in ranking.best_of_each_team(entries).items() if not fits(phase, best)]
-    measured = select(Run.submission_id).where(Run.measurement.is_not(None))
-    further = (
-        _load(db, phase, and_(Submission.team_id.in_(over), Submission.id.in_(measured))) if over else []
-    )
+    measured = and_(Submission.team_id.in_(over), _measurement().is_not(None))
+    further = _load(db, phase, measured) if over else []
     return list({entry.submission_id: entry for entry in [*entries, *further]}.values())
 
 
 def _load(db: Db, phase: Phase, condition: ColumnElement[bool]) -> list[Candidate]:
-    run = aliased(Run, flat=True)
     query = (
         select(
             Submission.id,
@@ -45,12 +45,11 @@ def _load(db: Db, phase: Phase, condition: ColumnElement[bool]) -> list[Candidat
             Submission.reference_name,
             Submission.received_at,
             Evaluation.public_summary,
-            run.measurement,
+            _measurement(),
             Submission.robot_ms,
         )
         .select_from(Evaluation)
         .join(Evaluation.submission)
-        .outerjoin(run, run.submission_id == Submission.id)
         .where(_counts(phase), condition)
     )
     metric = phase.rules.metric
@@ -60,6 +59,13 @@ def _load(db: Db, phase: Phase, condition: ColumnElement[bool]) -> list[Candidat
         )
         for submission, evaluation, team, reference, at, summary, measurement, robot_ms in db.execute(query)
     ]
+
+
+@functools.cache
+def _measurement() -> ScalarSelect[Measurement | None]:
+    """For an outer join instead, SQLite would copy all runs, however few submissions are asked for."""
+    run = aliased(Run, flat=True)
+    return select(run.measurement).where(run.submission_id == Submission.id).limit(1).scalar_subquery()
 
 
 def _counts(phase: Phase) -> ColumnElement[bool]:
