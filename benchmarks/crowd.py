@@ -2,14 +2,65 @@
 
 import contextlib
 import random
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import NamedTuple
+from unittest.mock import patch
 
+import msgspec
 from sqlalchemy import Engine, event, insert, select
 
-from server.submissions.models import Evaluation, Result, Submission
+from server import clock
+from server.accounts import credentials
+from server.site import Site
+from server.submissions.models import Evaluation, Result, Run, Submission
+from tests.support import people, routes
+from tests.support import season as seasons
+from tests.support.labels import make_labels
+from tests.support.season import Season
 from tests.support.server import Cup
 
 TEAMS, ENTRIES_EACH = 200, 100
+_CLOSES = datetime(2020, 6, 1, tzinfo=UTC)
+"""In the past, so that other processes find the phase closed."""
+
+
+class Size(NamedTuple):
+    teams: int
+    images: int
+
+    def __str__(self) -> str:
+        entries = self.teams * ENTRIES_EACH if self.teams > 2 else routes.QUEUED
+        return f"{self.teams} teams, {entries:,} submissions, {self.images:,} images"
+
+
+@contextlib.contextmanager
+def open_season(site: Site, folder: Path, size: Size) -> Iterator[Season]:
+    """The tests' synthetic season, with passwords hashed in earnest. Its rules are in competition.toml."""
+
+    def travel(to: datetime) -> None:
+        clock.now.return_value = to
+
+    def labels(count: int = size.images, seed: int = 0) -> dict:
+        return make_labels(count, seed)
+
+    rules = seasons.RULES.replace(seasons.CLOSES.isoformat(), _CLOSES.isoformat())
+    rules = "open_registration = true" + rules.replace("daily_limit = 20", "daily_limit = 1000")
+    (folder / "competition.toml").write_text(rules)
+    with (
+        patch.object(clock, "now"),
+        patch.object(people, "QUICK_HASH", credentials.HASH_METHOD),
+        patch.multiple(seasons, CLOSES=_CLOSES, make_labels=labels),
+    ):
+        season = Season(Cup(site, folder), travel, rules)
+        if size.teams > 2:
+            # The season's second team gets no copies, so that its own entry stays on the board.
+            further = range(3, size.teams + 2)
+            for number in further:
+                season.cup.add_team(f"Team {number}")
+            fill(season.cup, [1, *further], like=routes.BEST)
+        yield season
 
 
 def _copy_of(record: object, **changes: object) -> dict[str, object]:
@@ -17,8 +68,11 @@ def _copy_of(record: object, **changes: object) -> dict[str, object]:
     return {name: getattr(record, name) for name in names if name != "id"} | changes
 
 
-def fill(cup: Cup, team_ids: range, like: int = 1) -> None:
-    """Copies of the scored submission `like`, with made-up scores. Only each team's best has a scorecard."""
+def fill(cup: Cup, team_ids: Sequence[int], like: int = 1) -> None:
+    """Copies of the scored submission `like`, with made-up scores. Only each team's best two have figures.
+
+    If it is a model, the best of every third team is too slow for the robot.
+    """
     rng = random.Random(0)
     with cup.site.db() as db, db.writing():
         real = db.scalars(select(Evaluation).where(Evaluation.submission_id == like)).one()
@@ -27,10 +81,16 @@ def fill(cup: Cup, team_ids: range, like: int = 1) -> None:
         ids = db.scalars(
             insert(Submission).returning(Submission.id, sort_by_parameter_order=True), rows
         ).all()
+        if run := real.submission.run:
+            slow = {"measurement": msgspec.structs.replace(run.measurement, p95_ms=1000)}
+            too_slow = set(ids[: len(team_ids) : 3])
+            rows = [_copy_of(run, submission_id=each, **slow if each in too_slow else {}) for each in ids]
+            db.execute(insert(Run), rows)
         rows = []
         for number, submission_id in enumerate(ids):
-            is_best = number < len(team_ids)
-            factor = rng.uniform(0.8, 0.9) if is_best else rng.uniform(0.1, 0.8)
+            place = number // len(team_ids)
+            is_best = place < 2
+            factor = rng.uniform(0.8, 0.9) - place / 10 if is_best else rng.uniform(0.1, 0.7)
             changes = {
                 "submission_id": submission_id,
                 "public_summary": {metric: value * factor for metric, value in real.public_summary.items()},
@@ -43,7 +103,7 @@ def fill(cup: Cup, team_ids: range, like: int = 1) -> None:
         for result in results:
             whole, bare = _copy_of(result), _copy_of(result, scorecard=b"", resamples=b"")
             rows = [
-                (whole if number < len(team_ids) else bare) | {"evaluation_id": each}
+                (whole if number < 2 * len(team_ids) else bare) | {"evaluation_id": each}
                 for number, each in enumerate(ids)
             ]
             db.execute(insert(Result), rows)

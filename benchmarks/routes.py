@@ -1,46 +1,32 @@
-"""Every page and API route that reads, and the organizers' commands, on a small competition and a large one.
+"""Every page and API route, reading and writing, on a small and a large synthetic competition.
 
-Both have 120 synthetic images and run on SQLite, in this process. Each figure is the processor's time right
-after a change, when no cache helps. The large one's further submissions are copies with made-up scores.
+Requests are made in this process, on SQLite and on PostgreSQL with Redis. Each figure is one request's time
+on the clock right after a change, when no cache helps. What a request writes is undone before the next,
+and to make that quick, PostgreSQL does not wait for the disk.
+The large competition's further submissions are copies of a model's entry, with made-up scores.
 """
 
 import gc
-import os
-import tempfile
+import itertools
+import sqlite3
 import time
 from collections.abc import Callable, Iterator
-from contextlib import closing
-from datetime import UTC, datetime
-from functools import partial
-from pathlib import Path
+from contextlib import closing, contextmanager
+from dataclasses import replace
 from typing import NamedTuple
-from unittest.mock import patch
 
-from click.testing import CliRunner
-
-from benchmarks.crowd import ENTRIES_EACH, TEAMS, counting_queries, fill
-from server import clock
+from benchmarks.crowd import TEAMS, Size, counting_queries, open_season
+from benchmarks.server_setups import SETUPS, empty_site
 from server.competition.services import find_phase
-from server.settings import Settings
 from server.site import Site
-from tests.support import routes
+from tests.support.routes import NOBODY, ORGANIZER, OWNER, ROUTES, Route
 from tests.support.season import Season
-from tests.support.server import Cup
-from torsobench.cli import main as torsobench
+from tests.support.services import Services
 
-COMMANDS = (
-    "admin apply {folder}/competition.toml",
-    "admin add-team Newcomers",
-    "admin add-organizer",
-    "admin reset-password ada",
-    "admin backup {folder}/backup.zip",
-    "admin reveal main",
-    "report main --format csv",
-    "report main --format html",
-    "report main --format pdf --team Falcons",
-    "report main --issue",
-    "admin rescore main",
-)
+SIZES = Size(teams=2, images=120), Size(TEAMS, images=1570)
+ROLES = {NOBODY: "visitor", OWNER: "team", ORGANIZER: "organizer"}
+COOKIE = "torsobench_session"
+_revisions = itertools.count(1000, 1000)
 
 
 class Cost(NamedTuple):
@@ -48,78 +34,91 @@ class Cost(NamedTuple):
     queries: int
 
 
-def cost_of(season: Season, act: Callable[[], None]) -> Cost:
+@contextmanager
+def snapshot(site: Site, services: Services | None) -> Iterator[Callable[[], None]]:
+    """Gives a function that puts the database back as it is now."""
+    name = site.engine.url.database
+    if services is None:
+        with closing(sqlite3.connect(name)) as live, closing(sqlite3.connect(":memory:")) as saved:
+            live.backup(saved)
+            yield lambda: saved.backup(live)
+        return
+
+    def restore() -> None:
+        site.engine.dispose()
+        services.drop_database(name)
+        services.create_database(copy, name)
+
+    site.engine.dispose()
+    copy = services.create_database(name)
+    yield restore
+
+
+def visits(stage: str) -> Iterator[tuple[str, Route]]:
+    """Each route in the first of these stages that allows it. A visitor stands for a team where it may."""
+    for route in ROUTES:
+        if route.endpoint == "accounts.register":  # The tests' season keeps it closed.
+            route = replace(route, allowed=(NOBODY,))
+        for roles in ((NOBODY, OWNER), (ORGANIZER,)):
+            allowed = itertools.product(("closed", "open", "revealed"), roles)
+            first = next((pair for pair in allowed if route.succeeds(pair[1], pair[0])), None)
+            if first and first[0] == stage:
+                yield first[1], route
+                if route.method != "GET":
+                    break
+
+
+def cost_of(season: Season, role: str, route: Route) -> Cost:
     with season.cup.site.db() as db, db.writing():
-        find_phase(db, "main").touch()
+        find_phase(db, "main").revision = next(_revisions)
+    browser = season.browsers[role]
+    csrf_token, cookie = browser.csrf_token(), browser.client.get_cookie(COOKIE).value
     with counting_queries() as statements:
-        started = time.process_time()
-        act()
-        return Cost(time.process_time() - started, len(statements))
+        started = time.perf_counter()
+        response = season.request(role, route, csrf_token)
+        cost = Cost(time.perf_counter() - started, len(statements))
+    browser.client.set_cookie(COOKIE, cookie)
+    if response.status_code >= 400 or "next=" in (response.location or ""):
+        raise SystemExit(f"{route.method} {season.path(route)} answers {role} with {response.status}.")
+    return cost
 
 
-def visits(season: Season) -> Iterator[tuple[str, Callable[[], None]]]:
-    def visit(role: str, route: routes.Route) -> None:
-        if (status := season.request(role, route).status_code) >= 400:
-            raise SystemExit(f"{season.path(route)} answers {role} with {status}.")
-
-    reading = [route for route in routes.ROUTES if route.method == "GET"]
-    served = {rule.endpoint for rule in season.cup.app.url_map.iter_rules() if "GET" in rule.methods}
-    if unknown := served - {route.endpoint for route in reading}:
-        raise SystemExit(f"tests/support/routes.py lacks {', '.join(unknown)}.")
-    for route in reading:
-        path = season.path(route).replace(season.values["secret"], "…")
-        for role, label in ((routes.OWNER, "team"), (routes.ORGANIZER, "organizer")):
-            if route.succeeds(role, "closed"):
-                yield f"{label}: {path}", partial(visit, role, route)
-
-
-def run_command(folder: Path, command: str) -> None:
-    arguments = [word.format(folder=folder) for word in command.split()]
-    result = CliRunner().invoke(torsobench, arguments, catch_exceptions=False)
-    if result.exit_code:
-        raise SystemExit(f"torsobench {command}: {result.output}")
-
-
-def open_season(folder: Path, site: Site, teams: int) -> Season:
-    def travel(to: datetime) -> None:
-        clock.now.return_value = to
-
-    season = Season(Cup(site, folder), travel)
-    (folder / "competition.toml").write_text(season.rules)
-    season.close()
-    if teams > 2:
-        for number in range(3, teams + 1):
-            season.cup.add_team(f"Team {number}")
-        fill(season.cup, range(1, teams + 1), like=routes.RIVALS)
-    return season
-
-
-def measure(teams: int) -> dict[str, Cost]:
+def measure(setup: str, size: Size) -> dict[str, Cost]:
+    costs, timed = {}, set()
     with (
-        tempfile.TemporaryDirectory() as name,
-        patch.object(clock, "now", return_value=datetime.now(UTC)),
-        patch.dict(os.environ, TORSOBENCH_DATA=f"{name}/data", DATABASE_URL="", REDIS_URL=""),
-        closing(Site.open(Settings(Path(name, "data")))) as site,
+        empty_site(setup, durable=False) as (site, folder, services),
+        open_season(site, folder, size) as season,
     ):
-        season = open_season(Path(name), site, teams)
+        for name in season.cup.app.jinja_env.list_templates(["html"]):
+            season.cup.app.jinja_env.get_template(name)
         gc.freeze()  # As a web process does after its start.
-        costs = {title: cost_of(season, visit) for title, visit in visits(season)}
-        for command in COMMANDS:
-            title = "torsobench " + command.replace("{folder}/", "")
-            costs[title] = cost_of(season, partial(run_command, Path(name), command))
-        return costs
+        for stage, reach in {"open": lambda: None, "closed": season.close, "revealed": season.reveal}.items():
+            reach()
+            with snapshot(site, services) as restore:
+                for role, route in visits(stage):
+                    path = season.path(route).replace(season.values["secret"], "…")
+                    costs[f"{ROLES[role]}: {route.method} {path}"] = cost_of(season, role, route)
+                    timed.add(route.name)
+                    if route.method != "GET":
+                        restore()
+        rules = season.cup.app.url_map.iter_rules()
+        served = {
+            f"{method} {rule.endpoint}" for rule in rules for method in rule.methods - {"HEAD", "OPTIONS"}
+        }
+    if left_out := served - timed:
+        raise SystemExit(f"Not timed: {', '.join(sorted(left_out))}. See tests/support/routes.py.")
+    return costs
 
 
 def main() -> None:
-    measure(2)  # Imports and templates are paid for once.
-    small, large = measure(2), measure(TEAMS)
-    print(f"{'':<78}{'2 teams, 6 submissions':>24}{f'{TEAMS} and {TEAMS * ENTRIES_EACH:,}':>24}")
-    for title in sorted(large, key=large.get, reverse=True):
-        cells = (
-            f"{seconds * 1000:>8,.0f} ms{queries:>5} queries"
-            for seconds, queries in (small[title], large[title])
-        )
-        print(f"{title[:78]:<78}{''.join(cells)}")
+    measure(SETUPS[0], SIZES[0])  # Imports are paid for once.
+    columns = [measure(setup, size) for setup in SETUPS for size in SIZES]
+    print("Small: {}. Large: {}. Milliseconds (queries).".format(*SIZES))
+    print(" " * 72 + "".join(f"{setup:>28}" for setup in SETUPS))
+    print(" " * 72 + f"{'small':>14}{'large':>14}" * len(SETUPS))
+    for title in sorted(columns[0], key=lambda title: -max(column[title].seconds for column in columns)):
+        cells = (f"{column[title].seconds * 1000:,.0f} ({column[title].queries})" for column in columns)
+        print(f"{title[:72]:<72}" + "".join(f"{cell:>14}" for cell in cells))
 
 
 if __name__ == "__main__":

@@ -19,22 +19,30 @@ SETUPS = ("SQLite", "PostgreSQL and Redis")
 
 
 @contextmanager
-def running(setup: str, workload: Workload) -> Iterator[tuple[Cup, LiveServer]]:
-    """With a hidden split, so that each upload gets two scorecards. Both databases wait for the disk."""
+def empty_site(setup: str, *, durable: bool) -> Iterator[tuple[Site, Path, Services | None]]:
+    """With the folder that holds its data folder. PostgreSQL waits for the disk only if `durable`."""
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        settings = Settings(folder / "data")
+        settings, services = Settings(folder / "data"), None
         if setup != "SQLite":
-            services = stack.enter_context(Services.running(durable=True))
+            services = stack.enter_context(Services.running(durable=durable))
             database = services.database_url(services.create_database())
             settings = Settings(folder / "data", database, services.redis_url())
-        cup = Cup(stack.enter_context(closing(Site.open(settings))), folder)
+        yield stack.enter_context(closing(Site.open(settings))), folder, services
+
+
+@contextmanager
+def running(setup: str, workload: Workload) -> Iterator[tuple[Cup, LiveServer]]:
+    """With a hidden split, so that each upload gets two scorecards. Both databases wait for the disk."""
+    with empty_site(setup, durable=True) as (site, folder, _):
+        cup = Cup(site, folder)
         cup.apply(f"""
             name = "Benchmark"
             splits.hidden.path = '{workload.labels_file}'
             phases.main = {{ split = "hidden", daily_limit = 1000 }}
         """)
-        yield cup, stack.enter_context(LiveServer(settings))
+        with LiveServer(site.settings) as server:
+            yield cup, server
 
 
 def start_upload(server: LiveServer, team: TeamClient, file: Path) -> subprocess.Popen[bytes]:
