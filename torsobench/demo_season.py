@@ -7,7 +7,9 @@ import shlex
 import signal
 import socket
 import tempfile
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 
 import click
@@ -39,11 +41,14 @@ def run_demo(port: int | None) -> None:
         settings = Settings(folder / "data")
         _say("Starting. The first start compiles the scoring code, which takes a little longer.")
         with (
+            _drawing_splits(folder) as drawn,
             (folder / "server.log").open("w") as log,
             serving(settings, port=_free_port() if port is None else port, log_file=log) as url,
             Site.open(settings).db() as db,
         ):
-            _set_up(db, folder)
+            _say("Drawing synthetic scenes.")
+            list(drawn)
+            _apply_rules(db, folder)
             password = secrets.token_urlsafe(9)
             team_tokens = _add_people(db, password)
             _say("Entering the example teams.")
@@ -65,10 +70,17 @@ def _free_port() -> int:
     return USUAL_PORT
 
 
-def _set_up(db: Db, folder: Path) -> None:
-    _say("Drawing synthetic scenes.")
-    with ThreadPoolExecutor(2) as pool:
-        list(pool.map(lambda split: SPLITS[split](folder / split), SPLITS))
+@contextmanager
+def _drawing_splits(folder: Path) -> Iterator[Iterator[object]]:
+    """It goes on while the server starts. Run through what it gives to wait for the end."""
+    pool = ThreadPoolExecutor(2)
+    try:
+        yield pool.map(lambda split: SPLITS[split](folder / split), SPLITS)
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _apply_rules(db: Db, folder: Path) -> None:
     (folder / "competition.toml").write_text(RULES)
     applying.apply(db, applying.plan(RULES.encode(), "competition.toml", folder), COMMAND_LINE)
 
@@ -84,13 +96,15 @@ def _enter_examples(folder: Path, url: str, team_tokens: dict[str, str]) -> None
     seeds = itertools.count()
     for team, skills in TEAMS.items():
         with api_client.connect(url, team_tokens[team]) as client:
+            # All are sent first, so that one is scored while the next is made.
+            sent = []
             for examples in EXAMPLES:
                 for skill in skills if examples.phase == FIRST_PHASE else skills[-1:]:
                     file = io.BytesIO(examples.make(folder / examples.split, skill, next(seeds)))
-                    sent = api_client.upload(client, examples.phase, examples.file_name, file, None)
-                    ended = api_client.await_end(client, sent)
-                    if ended["status"] != "scored":
-                        raise click.ClickException(f"An example was not scored: {ended['error']['message']}")
+                    sent.append(api_client.upload(client, examples.phase, examples.file_name, file, None))
+            for submission in sent:
+                if (ended := api_client.await_end(client, submission))["status"] != "scored":
+                    raise click.ClickException(f"An example was not scored: {ended['error']['message']}")
 
 
 def _enter_small_detector(db: Db, folder: Path) -> None:
