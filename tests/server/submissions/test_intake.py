@@ -113,6 +113,7 @@ def test_a_repeated_upload_returns_the_first_even_past_quota_and_deadline(cup, l
 
 
 def test_a_phase_for_models_offers_no_class_ids_and_says_how_to_export(cup):
+    cup.apply(DEFAULT_RULES)
     assert "Class ids" in cup.visitor().get("/phases/main").text
     cup.apply(DEFAULT_RULES + 'accepts = ["onnx"]')
     assert "Class ids" not in cup.visitor().get("/phases/main").text
