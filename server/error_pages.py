@@ -6,6 +6,7 @@ import sqlite3
 from flask import Flask, Response, current_app, g, make_response, render_template, request
 from sqlalchemy.exc import DBAPIError, InterfaceError, OperationalError
 from sqlalchemy.exc import TimeoutError as PoolTimeout
+from sqlalchemy.orm.exc import ObjectDeletedError
 from werkzeug.exceptions import ClientDisconnected, HTTPException
 
 from evaluator.errors import Refused
@@ -57,6 +58,8 @@ def _as_denial(error: Exception) -> Denied:
         return Denied(
             error.code or 500, error.name.lower().replace(" ", "_"), error.description or error.name
         )
+    if isinstance(error, ObjectDeletedError):
+        return Denied(410, "removed", "The organizers have just removed this team or phase. Ask them.")
     if _is_disk_full(error):
         message = "The server's disk is full, and nothing was stored. Tell the organizers, and send it again."
         return Denied(507, "disk_full", message)

@@ -12,6 +12,8 @@ Purpose = Literal["member", "team", "organizer", "reset"]
 
 class Team(Record):
     __tablename__ = "teams"
+    # A removed team's id is not given out again: its last upload may still be arriving.
+    __table_args__ = ({"sqlite_autoincrement": True},)
 
     id: Mapped[int] = mapped_column(primary_key=True)
     name: Mapped[str]

@@ -9,14 +9,20 @@ from server.errors import Denied, NotFound
 
 
 def add_team(db: Db, name: str, actor: str) -> Team:
-    name = tidy_name(name, "team")
+    team = Team()
     with db.writing():
-        if namesake := db.scalar(select(Team).where(Team.name_key == name_key(name))):
-            raise Denied(409, "name_taken", f"There is already a team {quoted(namesake.name)}.")
-        team = Team(name=name, name_key=name_key(name))
+        give_name(db, team, name)
         db.add(team)
-        audit.record(db, actor, "added a team", name)
+        audit.record(db, actor, "added a team", team.name)
     return team
+
+
+def give_name(db: Db, team: Team, name: str) -> None:
+    name = tidy_name(name, "team")
+    namesake = db.scalar(select(Team).where(Team.name_key == name_key(name)))
+    if namesake and namesake is not team:
+        raise Denied(409, "name_taken", f"There is already a team {quoted(namesake.name)}.")
+    team.name, team.name_key = name, name_key(name)
 
 
 def find_team(db: Db, name: str) -> Team:

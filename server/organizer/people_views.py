@@ -1,4 +1,5 @@
-from flask import Blueprint, render_template
+from flask import Blueprint, flash, redirect, render_template, url_for
+from flask.typing import ResponseReturnValue
 from sqlalchemy import func, select
 
 from server.accounts import links, teams, users
@@ -6,6 +7,8 @@ from server.accounts.access import current_actor, current_viewer, password_requi
 from server.accounts.models import Membership, Team
 from server.accounts.roster import roster
 from server.accounts.views import show_invitation, show_link, show_token, typed
+from server.organizer import team_changes
+from server.organizer.phase_views import require_certainty
 from server.submissions.models import Submission
 from server.web import db
 
@@ -27,13 +30,35 @@ def index() -> str:
 
 @pages.get("/teams/<id:team_id>")
 def team(team_id: int) -> str:
-    return render_template("organizer/team.html", roster=roster(db(), teams.get_team(db(), team_id)))
+    found = teams.get_team(db(), team_id)
+    return render_template(
+        "organizer/team.html",
+        roster=roster(db(), found),
+        obstacle_to_removal=team_changes.obstacle_to_removal(db(), found),
+    )
 
 
 @pages.post("/teams")
 @password_required
 def add_team() -> str:
     return show_invitation("member", teams.add_team(db(), typed("team"), current_actor()))
+
+
+@pages.post("/teams/<id:team_id>/name")
+@password_required
+def rename_team(team_id: int) -> ResponseReturnValue:
+    team_changes.rename(db(), team_id, typed("team"), current_actor())
+    flash("The team has its new name.", "good")
+    return redirect(url_for(".team", team_id=team_id), 303)
+
+
+@pages.post("/teams/<id:team_id>/remove")
+@password_required
+def remove_team(team_id: int) -> ResponseReturnValue:
+    require_certainty()
+    team_changes.remove(db(), team_id, current_viewer())
+    flash("The team is removed.", "good")
+    return redirect(url_for(".index"), 303)
 
 
 @pages.post("/teams/<id:team_id>/invitations")

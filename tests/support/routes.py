@@ -11,6 +11,7 @@ STAGES = ("open", "closed", "revealed")
 
 # The owner's submissions in tests.support.season. The best is a model, and so is the spare.
 SPARE, BEST, BROKEN_BY_US, DISQUALIFIED, RIVALS, QUEUED = range(1, 7)
+IDLE_TEAM = 3
 
 
 @dataclass(frozen=True)
@@ -160,6 +161,8 @@ ROUTES = [
     for_organizers("GET people.index"),
     for_organizers("GET people.team"),
     for_organizers("POST people.add_team", send={"team": "New"}),
+    for_organizers("POST people.rename_team", send={"team": "New"}),
+    for_organizers("POST people.remove_team", url={"team_id": IDLE_TEAM}, send=CERTAIN),
     for_organizers("POST people.invite_member"),
     for_organizers("POST people.invite_team"),
     for_organizers("POST people.invite_organizer"),

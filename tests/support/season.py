@@ -44,6 +44,7 @@ class Season:
         write_labels(cup.folder / "shown", make_labels(20, seed=1), with_images=True)
         cup.apply(rules)
         self.owner, self.rival = cup.add_team("Falcons"), cup.add_team("Owls")
+        cup.add_team("Idlers")
         self.olga = organizer(cup)
         self.browsers = {
             routes.NOBODY: Browser(cup.app),
