@@ -169,6 +169,8 @@ def _refuse_public_twins(plan: Plan) -> None:
 def _settle_phases(db: Db, plan: Plan, versions: dict[SplitUse, SplitVersion], outcome: Outcome) -> None:
     for phase in db.scalars(select(Phase).where(Phase.slug.not_in(plan.rules.phases))).all():
         outcome.changes.append(phase_changes.remove(db, phase))
+    # A revealed phase takes no more models, and may have released its images itself.
+    revealed = set(db.scalars(select(Phase.slug).where(Phase.revealed_at.is_not(None))))
     unseen = []
     for position, (slug, rules) in enumerate(plan.rules.phases.items()):
         read = plan.reads[rules.split, rules.track, rules.task]
@@ -186,7 +188,7 @@ def _settle_phases(db: Db, plan: Plan, versions: dict[SplitUse, SplitVersion], o
             exposure.expose(db, rules.split, read, wanted.mask, f"phases.{slug} publishes them", rules.opens)
         if rules.models_only and not wanted.version.split.open_labels:
             unseen.append(wanted)
-        elif rules.models_only:
+        elif rules.models_only and slug not in revealed:
             outcome.warnings.append(f"Phase {slug} runs models on a split whose labels are open to all.")
         if wanted.profile and wanted.profile.ms is None and "container" in rules.kinds:
             outcome.warnings.append(
@@ -201,7 +203,5 @@ def _settle_phases(db: Db, plan: Plan, versions: dict[SplitUse, SplitVersion], o
             )
         if missing := wanted.missing_images:
             outcome.warnings.append(f"Phase {slug}: {missing}")
-    # A revealed phase takes no more models, and may have released its images itself.
-    revealed = set(db.scalars(select(Phase.slug).where(Phase.revealed_at.is_not(None))))
     for wanted in (wanted for wanted in unseen if wanted.slug not in revealed):
         exposure.require_unseen(db, wanted.slug, wanted.rules.split, wanted.read, wanted.mask)
