@@ -78,3 +78,12 @@ def test_printing_a_scorecard_needs_no_numba():
         "sys.exit('numba' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", program], check=False).returncode == 0
+
+
+def test_no_help_needs_numpy_or_the_database():
+    program = (
+        "import importlib, sys; from torsobench.cli import COMMANDS;"
+        "[importlib.import_module(f'torsobench.{name}') for name in COMMANDS];"
+        "sys.exit('numpy' in sys.modules or 'sqlalchemy' in sys.modules)"
+    )
+    assert subprocess.run([sys.executable, "-c", program], check=False).returncode == 0
