@@ -1,12 +1,15 @@
 """The part of a track that is the same for any classification."""
 
 from collections import Counter
+from collections.abc import Collection
+from pathlib import Path
 from typing import ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from evaluator.classification.answers import Answers
+from evaluator.classification.folders import class_folders, files_in
 from evaluator.classification.outcomes import ClassificationOutcomes
 from evaluator.classification.reading import read_answers
 from evaluator.splits.split import Catalogue, Split
@@ -23,6 +26,11 @@ class ClassificationTrack:
     rules: tuple[str, ...] = ("paper",)
     threshold: ClassVar[float] = -np.inf
     """An answer with this probability or less is no answer."""
+    suffixes: ClassVar[Collection[str]]
+    """Those of its files in a class folder."""
+
+    def sample_files(self, root: Path) -> list[str]:
+        return [path for folder in class_folders(root) for path in files_in(folder, self.suffixes)]
 
     def read_predictions(self, upload: Upload, catalogue: Catalogue) -> Answers:
         return read_answers(upload, catalogue, needs_probabilities=self.threshold >= 0)

@@ -159,6 +159,14 @@ class HasSurvey(Protocol):
 
 
 @runtime_checkable
+class HasClassFolders(Protocol):
+    """A track whose labels are the folders that its files lie in."""
+
+    def sample_files(self, root: Path) -> list[str]:
+        """The files of its kind, by their paths from the split's folder."""
+
+
+@runtime_checkable
 class HasTasks(Protocol):
     """A track whose folder may hold several tasks, each a split with classes of its own."""
 

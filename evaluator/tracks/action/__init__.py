@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from evaluator.classification.track import ClassificationTrack
 from evaluator.splits.split import LocatedSplit, Split
-from evaluator.tracks.action.clips import read_clips
+from evaluator.tracks.action.clips import CLIP_SUFFIXES, read_clips
 from evaluator.tracks.action.sketch import sketch_clip
 from evaluator.tracks.protocol import Shape, Track
 
@@ -20,6 +20,7 @@ class ActionTrack(ClassificationTrack):
     title = "Actions and falls"
     unit = "clip"
     threshold = 0.5
+    suffixes = CLIP_SUFFIXES
     label_guide: tuple[str, ...] = (
         "Each clip shows one robot, and has one class. A clip is 30 skeletons of 14 "
         "points, each as x, y and score: nose, neck, then shoulder, elbow and wrist of the right and left "

@@ -32,7 +32,7 @@ from evaluator.tracks.action.skeletons import POINTS, as_clip
 
 _READER = "action-1"
 """Names cached clips. Count it up whenever a folder would be read differently."""
-_SUFFIXES = {".json", ".npy"}
+CLIP_SUFFIXES = {".json", ".npy"}
 _POINT_COUNTS = (len(POINTS), len(NAO_KEYPOINTS))
 _MOST_CLASSES = 100
 _LARGEST = 1e6
@@ -42,7 +42,9 @@ _DAMAGE = (ValueError, TypeError, OverflowError, RecursionError, MemoryError, Sy
 
 
 def read_clips(root: Path, track: str) -> LocatedSplit:
-    files = {folder.name: paths for folder in class_folders(root) if (paths := files_in(folder, _SUFFIXES))}
+    files = {
+        folder.name: paths for folder in class_folders(root) if (paths := files_in(folder, CLIP_SUFFIXES))
+    }
     if not 2 <= len(files) <= _MOST_CLASSES:
         raise Refused(
             f"{root} has clips in {len(files)} of its folders. Give the folder that holds a folder for each "

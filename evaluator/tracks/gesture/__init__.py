@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from evaluator.classification.track import ClassificationTrack
+from evaluator.predictions.image_names import IMAGE_SUFFIXES
 from evaluator.splits.split import LocatedSplit
 from evaluator.splits.tasks import read_task
 from evaluator.tracks.gesture import labels
@@ -20,6 +21,7 @@ class GestureTrack(ClassificationTrack):
     name = "gesture"
     title = "Referee gestures"
     unit = "image"
+    suffixes = IMAGE_SUFFIXES
     label_guide: tuple[str, ...] = (
         "Each image comes from a robot's upper camera as it looks at the referee, and has one class. Its "
         "`distance` from the referee, in millimetres, is in images.json and is an input to a model.",
