@@ -176,7 +176,7 @@ def test_training_refusals(pytorch, few_scenes, labels, tmp_path):
 
     broken = write_split(tmp_path / "broken", count=2, seed=8)
     next((broken.parent / "images").iterdir()).write_text("not an image")
-    assert "cannot be read as an image" in refused("small", split=broken)
+    assert "damaged or no image" in refused("small", split=broken)
 
 
 def test_running_refusals(cup, few_scenes, tmp_path):
