@@ -50,7 +50,9 @@ def _labels(folder: Path, images: int) -> None:
     workload.predictions_file.rename(folder / "predictions.json")
 
 
-def _images(folder: Path, _count: int) -> None:
+def _images(folder: Path, count: int) -> None:
+    write_split(folder / "unmasked", count=count, seed=1)
+    shutil.rmtree(folder / "unmasked/segmentations")
     (folder / "table.csv").write_text("recording,file,location,league\nfinal,scenes/images,Hall,SPL\n")
     shutil.copy(small_detector_path(), folder / "model.onnx")
 
@@ -95,7 +97,7 @@ GROUPS = {
             Line("split import table.csv pool"),
             Line("split check scenes"),
             Line("split convert scenes yolo --to yolo"),
-            Line("split masks scenes --redo"),
+            Line("split masks unmasked"),
             Line("split overlap pool scenes"),
             Line("split join scenes --into pool"),
             Line("flops model.onnx"),
@@ -107,7 +109,7 @@ GROUPS = {
         (20, 200),
         _training,
         (
-            Line("split select scenes chosen --count 10 --steps 2"),
+            Line("split select scenes chosen --count 10 --sigmas 20 --steps 2"),
             Line("baseline train small --split scenes --output detector --steps 2 --batch-size 2"),
             Line("baseline train openpose-small --split poses --output pose --steps 2 --batch-size 2"),
             Line("baseline train st-gcn --split clips --output action --steps 2 --batch-size 2"),

@@ -1,7 +1,7 @@
 """Every command as a whole process, on small and large synthetic inputs, and each one's --help.
 
 Bytecode and compiled code are warm if the benchmark has run before. Each line runs once, so the figures are
-rough. Training takes two steps. Name groups to run only those: all together take some minutes.
+rough. Training takes two steps. A group takes up to two minutes, and --group chooses among them.
 """
 
 import argparse
