@@ -13,6 +13,7 @@ from sqlalchemy import Engine, event, insert, select
 
 from server import clock
 from server.accounts import credentials
+from server.accounts.teams import add_team
 from server.site import Site
 from server.submissions.models import Evaluation, Result, Run, Submission
 from tests.support import people, routes
@@ -55,10 +56,11 @@ def open_season(site: Site, folder: Path, size: Size) -> Iterator[Season]:
     ):
         season = Season(Cup(site, folder), travel, rules)
         if size.teams > 2:
-            # The season's second team gets no copies, so that its own entry stays on the board.
-            further = range(3, size.teams + 2)
-            for number in further:
-                season.cup.add_team(f"Team {number}")
+            # Of its own teams only the first gets copies: routes count on the others' entries as they are.
+            with site.db() as db:
+                further = [
+                    add_team(db, f"Team {number}", "a benchmark").id for number in range(1, size.teams)
+                ]
             fill(season.cup, [1, *further], like=routes.BEST)
         yield season
 
