@@ -10,7 +10,7 @@ from sqlalchemy.orm.exc import ObjectDeletedError
 from werkzeug.exceptions import ClientDisconnected, HTTPException
 
 from evaluator.errors import Refused
-from server.accounts.access import NOBODY
+from server.accounts.access import NOBODY, is_api
 from server.database import describe_failure
 from server.errors import Denied, ErrorOut, Problem
 from server.web import json_response
@@ -32,7 +32,7 @@ def answer(error: Exception) -> Response:
         is_bug = denied.status == 500
         current_app.logger.error(denied.code, exc_info=error if is_bug else None, extra={"fields": fields})
     problem = Problem(denied.code, str(denied))
-    if request.path.startswith("/api/"):
+    if is_api():
         response = json_response(ErrorOut(problem), denied.status)
     else:
         response = make_response(

@@ -24,11 +24,9 @@ def add_team(name: str, as_json: bool) -> None:
 
     with Site.open().db() as db, db.writing():
         team = teams.add_team(db, name, COMMAND_LINE)
-        answer = {
-            "team": team.name,
-            "token": tokens.issue_token(db, team, "first token", COMMAND_LINE),
-            "invitation": db.site.settings.address + links.invite(db, "member", links.COMMAND_LINE, team),
-        }
+        token = tokens.issue_token(db, team, "first token", COMMAND_LINE)
+        path = links.invite(db, "member", links.COMMAND_LINE_VIEWER, team)
+        answer = {"team": team.name, "token": token, "invitation": db.site.settings.address + path}
         warn_without_competition(db)
     _show(answer, as_json)
 
@@ -41,7 +39,7 @@ def add_organizer(as_json: bool) -> None:
     from server.site import Site
 
     with Site.open().db() as db:
-        path = links.invite(db, "organizer", links.COMMAND_LINE)
+        path = links.invite(db, "organizer", links.COMMAND_LINE_VIEWER)
         warn_without_competition(db)
         _show({"invitation": db.site.settings.address + path}, as_json)
 
@@ -55,7 +53,7 @@ def reset_password(user: str, as_json: bool) -> None:
     from server.site import Site
 
     with Site.open().db() as db:
-        path = links.offer_reset(db, users.require_user_named(db, user), links.COMMAND_LINE)
+        path = links.offer_reset(db, users.require_user_named(db, user), links.COMMAND_LINE_VIEWER)
         _show({"link": db.site.settings.address + path}, as_json)
 
 

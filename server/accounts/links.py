@@ -21,7 +21,7 @@ LIFETIMES: dict[Purpose, timedelta] = {
     "reset": timedelta(days=2),
 }
 PATH = "/welcome/"
-COMMAND_LINE = Viewer(audit.COMMAND_LINE, is_organizer=True)
+COMMAND_LINE_VIEWER = Viewer(audit.COMMAND_LINE, is_organizer=True)
 
 
 def invite(db: Db, purpose: Purpose, by: Viewer, team: Team | None = None) -> str:

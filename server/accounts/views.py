@@ -1,8 +1,6 @@
 """The pages for getting in and out, and for looking after a team's members, links and tokens."""
 
-import re
-
-from flask import Blueprint, flash, redirect, render_template, request
+from flask import Blueprint, flash, render_template, request
 from flask.typing import ResponseReturnValue
 from werkzeug import Response
 
@@ -20,26 +18,12 @@ from server.accounts.credentials import MIN_PASSWORD_LENGTH, hash_password
 from server.accounts.models import Purpose, Team, User
 from server.accounts.roster import roster
 from server.errors import Denied
+from server.forms import go_back, next_path, typed
 from server.security import rate_limits, sessions
 from server.web import db
 
 pages = Blueprint("accounts", __name__)
 pages.add_app_template_global(MIN_PASSWORD_LENGTH, "min_password_length")  # type: ignore[arg-type]
-
-
-def _next_path() -> str:
-    """`next`, if that is a path of this site. Browsers read //host and /\\host as another site."""
-    wanted = request.values.get("next", "")
-    is_ours = re.fullmatch(r"/(?!/)[^\\\x00-\x20\x7f]{0,2000}", wanted)
-    return wanted if is_ours else "/"
-
-
-def go_back() -> Response:
-    return redirect(_next_path(), 303)
-
-
-def typed(field: str) -> str:
-    return request.form.get(field, "")
 
 
 def _new_password() -> str:
@@ -150,7 +134,7 @@ def show_link(path: str) -> str:
     link = links.find_link(db(), path.removeprefix(links.PATH))
     address = request.root_url.removesuffix("/") + path
     return render_template(
-        "accounts/link.html", link=link, address=address, about=links.describe(link), back=_next_path()
+        "accounts/link.html", link=link, address=address, about=links.describe(link), back=next_path()
     )
 
 
@@ -170,7 +154,7 @@ def issue_token() -> str:
 
 def show_token(holder: Team | User) -> str:
     secret = tokens.issue_token(db(), holder, typed("token_name"), current_actor())
-    return render_template("accounts/token.html", secret=secret, holder=holder, back=_next_path())
+    return render_template("accounts/token.html", secret=secret, holder=holder, back=next_path())
 
 
 @pages.post("/tokens/<id:token_id>/revoke")

@@ -19,6 +19,7 @@ from server.competition import importing, loaded, rounds
 from server.competition.importing import ReadSplit
 from server.competition.models import Basis, Phase, Round, SplitVersion
 from server.competition.rules import PhaseRules, require_one_of
+from server.competition.services import revealed_phase_on
 from server.database import Db
 from server.jobs.models import Job, models_queue
 from server.reports.models import Ruling
@@ -198,7 +199,7 @@ def _require_both_parts(db: Db, wanted: WantedPhase) -> None:
 def _require_no_reopening(db: Db, phase: Phase | None, wanted: WantedPhase) -> None:
     """Once private scores on a split are known, nothing more may be entered on it."""
     split = wanted.version.split
-    revealed = db.scalar(select(Phase).where(Phase.split_id == split.id, Phase.revealed_at.is_not(None)))
+    revealed = revealed_phase_on(db, split)
     closes = wanted.rules.closes
     if not revealed:
         return

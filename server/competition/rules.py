@@ -106,13 +106,17 @@ class PhaseRules(_Table, frozen=True):
         return self.accepts or (("onnx", "container") if self.qualify else ("predictions",))
 
     @property
+    def takes_models(self) -> bool:
+        return set(self.kinds) != {"predictions"}
+
+    @property
     def models_only(self) -> bool:
         return "predictions" not in self.kinds
 
     @property
     def needs_images(self) -> bool:
         """For models or for downloads. Scoring a file takes the labels alone."""
-        return self.kinds != ("predictions",) or self.publish_images
+        return self.takes_models or self.publish_images
 
     @property
     def onnx_only(self) -> bool:

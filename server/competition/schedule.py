@@ -3,12 +3,11 @@
 from datetime import datetime
 from typing import Literal
 
-from sqlalchemy import select
-
 from server import clock
 from server.accounts.models import Team
 from server.audit import services as audit
 from server.competition.models import Extension, Phase
+from server.competition.services import revealed_phase_on
 from server.database import Db
 from server.errors import Denied
 from server.reasons import require_reason
@@ -53,9 +52,7 @@ def require_open(phase: Phase, team: Team, at: datetime) -> None:
 def extend(db: Db, phase: Phase, team: Team, closes: datetime, reason: str, actor: str) -> None:
     reason = require_reason(reason)
     with db.writing():
-        if db.scalar(
-            select(Phase.id).where(Phase.split_id == phase.split_id, Phase.revealed_at.is_not(None))
-        ):
+        if revealed_phase_on(db, phase.split):
             raise Denied(409, "revealed", "Private scores on this split are out, so no extension can follow.")
         if phase.rules.closes is None:
             raise Denied(409, "no_deadline", f"Phase {phase.slug} has no deadline to extend.")

@@ -3,7 +3,7 @@
 from sqlalchemy import select
 
 from evaluator.text import did_you_mean, quoted
-from server.competition.models import Competition, Phase
+from server.competition.models import Competition, Phase, Split
 from server.database import Db
 from server.errors import NotFound
 
@@ -24,3 +24,8 @@ def find_phase(db: Db, slug: str) -> Phase:
         known = f"The phases are: {', '.join(slugs)}." if slugs else "No competition has been set up yet."
         raise NotFound(f"There is no phase {quoted(slug)}.{did_you_mean(slug, slugs)} {known}")
     return phase
+
+
+def revealed_phase_on(db: Db, split: Split) -> Phase | None:
+    """With one, private scores on the split are out."""
+    return db.scalar(select(Phase).where(Phase.split_id == split.id, Phase.revealed_at.is_not(None)))

@@ -7,6 +7,7 @@ from multiprocessing.connection import Connection
 
 import psutil
 
+from evaluator.byte_sizes import MEGABYTE
 from server.jobs.claims import Claim
 from server.operations.children import Child
 from server.settings import Settings
@@ -57,7 +58,7 @@ class LaneChild(Child):
 
     def megabytes(self) -> float:
         try:
-            return self._usage.memory_info().rss / 2**20
+            return self._usage.memory_info().rss / MEGABYTE
         except psutil.Error:
             return 0
 

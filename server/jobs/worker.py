@@ -146,7 +146,7 @@ def _model_core_count() -> int:
 
 
 def _expects_models(db: Db) -> bool:
-    if any(rules.kinds != ("predictions",) for rules in db.scalars(select(Phase.rules))):
+    if any(rules.takes_models for rules in db.scalars(select(Phase.rules))):
         return True
     return bool(db.scalar(select(exists().where(Job.state == "queued", Job.queue != PREDICTIONS_QUEUE))))
 

@@ -6,6 +6,7 @@ from server.accounts.access import current_team, current_viewer, team_required
 from server.competition.models import Phase
 from server.competition.services import find_phase
 from server.errors import Denied
+from server.forms import asked_flag
 from server.leaderboard import comparison, finals
 from server.leaderboard.board import Board, View, board, choose_view
 from server.leaderboard.export import board_csv
@@ -45,7 +46,7 @@ def requested_view(phase: Phase) -> View:
         part=request.args.get("part"),
         metric=request.args.get("metric"),
         class_name=request.args.get("class"),
-        fits_only=request.args.get("fits", "").lower() in ("1", "true"),
+        fits_only=asked_flag("fits"),
     )
 
 

@@ -130,7 +130,7 @@ def _split_of(db: Db, phase: Phase) -> Verdict:
 
 def _sandbox(db: Db) -> Iterator[Verdict]:
     """Workers check their own, which may be on other machines. Without any, this machine's is checked."""
-    phases = [phase for phase in all_phases(db) if phase.rules.kinds != ("predictions",)]
+    phases = [phase for phase in all_phases(db) if phase.rules.takes_models]
     if not phases:
         yield "ok", "No phase takes models, so none is needed."
     elif not health.live_workers(db):

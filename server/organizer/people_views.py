@@ -6,9 +6,9 @@ from server.accounts import links, teams, users
 from server.accounts.access import current_actor, current_viewer, password_required
 from server.accounts.models import Membership, Team
 from server.accounts.roster import roster
-from server.accounts.views import show_invitation, show_link, show_token, typed
+from server.accounts.views import show_invitation, show_link, show_token
+from server.forms import require_certainty, typed
 from server.organizer import team_changes
-from server.organizer.phase_views import require_certainty
 from server.submissions.models import Submission
 from server.web import db
 

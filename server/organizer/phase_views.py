@@ -1,17 +1,17 @@
 from datetime import datetime
 
-from flask import Blueprint, flash, redirect, render_template, request, url_for
+from flask import Blueprint, flash, redirect, render_template, url_for
 from sqlalchemy import select
 from werkzeug import Response
 
 from server import clock
 from server.accounts import teams
 from server.accounts.access import current_actor
-from server.accounts.views import typed
 from server.competition import rounds, schedule
 from server.competition.models import Phase
 from server.competition.services import all_phases, find_phase
 from server.errors import Denied
+from server.forms import require_certainty, typed
 from server.leaderboard import entries, finals
 from server.organizer import progress, releases
 from server.submissions.models import Submission
@@ -80,11 +80,6 @@ def _typed_instant() -> datetime:
 def rescore(slug: str) -> Response:
     rounds.rescore(db(), find_phase(db(), slug), current_actor())
     return _done(slug, "The entries are queued. The board switches when all are scored.")
-
-
-def require_certainty() -> None:
-    if not request.form.get("certain"):
-        raise Denied(422, "not_confirmed", "This cannot be undone. Tick the box to go ahead.")
 
 
 @pages.post("/<slug>/reveal")

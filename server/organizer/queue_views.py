@@ -2,9 +2,9 @@ from flask import Blueprint, flash, render_template
 from werkzeug import Response
 
 from server.accounts.access import current_actor
-from server.accounts.views import go_back
 from server.competition.services import all_phases
 from server.errors import NotFound
+from server.forms import go_back
 from server.jobs import health
 from server.jobs.models import Job
 from server.organizer import progress

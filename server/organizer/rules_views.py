@@ -11,9 +11,9 @@ from flask.typing import ResponseReturnValue
 from evaluator.errors import Refused
 from evaluator.text import decode_text
 from server.accounts.access import current_actor
-from server.accounts.views import typed
 from server.competition import applying
 from server.competition.services import current_competition
+from server.forms import typed
 from server.web import db
 
 FILE_NAME = "competition.toml"

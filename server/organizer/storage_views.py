@@ -3,8 +3,8 @@ from werkzeug import Response
 
 from server.accounts.access import current_actor
 from server.errors import Denied
+from server.forms import require_certainty
 from server.organizer import pruning
-from server.organizer.phase_views import require_certainty
 from server.web import db
 from templates.wording import counted
 

@@ -7,14 +7,13 @@ from werkzeug import Response
 
 from server.accounts import teams
 from server.accounts.access import current_actor, current_viewer
-from server.accounts.views import typed
 from server.audit.models import AuditEvent
 from server.competition.models import Phase
 from server.competition.services import all_phases
 from server.errors import NotFound
+from server.forms import require_certainty, typed
 from server.organizer import releases
 from server.organizer.paging import asked_id, asked_text, paged
-from server.organizer.phase_views import require_certainty
 from server.submissions import services
 from server.submissions.models import Status, Submission
 from server.web import db

@@ -7,6 +7,7 @@ from server.accounts.access import current_viewer, signed_in_required
 from server.competition.models import Phase
 from server.competition.services import find_phase
 from server.errors import Denied
+from server.forms import asked_flag
 from server.reports import services
 from server.reports.document import Report
 from server.reports.formats import FORMATS, file_name
@@ -40,7 +41,7 @@ def requested_report(phase: Phase) -> Report:
         phase,
         current_viewer(),
         number=_number_in("number"),
-        provisional=request.args.get("provisional", "").lower() in ("1", "true"),
+        provisional=asked_flag("provisional"),
         team_id=_number_in("team"),
     )
 

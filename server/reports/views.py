@@ -5,10 +5,9 @@ from werkzeug import Response
 
 from server.accounts import teams
 from server.accounts.access import current_actor, current_viewer, organizer_required, signed_in_required
-from server.accounts.views import typed
 from server.competition.services import find_phase
 from server.errors import Denied
-from server.organizer.phase_views import require_certainty
+from server.forms import require_certainty, typed
 from server.reports import layout, phrases, services
 from server.reports import rulings as ruled
 from server.reports.api import requested_report, whole_number
