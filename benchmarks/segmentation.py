@@ -22,9 +22,9 @@ from curation.scenes.sampling import SCENARIOS, sample_scene
 from curation.scenes.venues import VENUES
 from evaluator.splits.image_entries import ImageEntry, tabulate_images
 from evaluator.splits.split import Catalogue, Split
+from evaluator.threads import THREADS, in_batches
 from evaluator.tracks import get_track
 from evaluator.tracks.protocol import Upload
-from evaluator.tracks.segmentation.batches import THREADS, in_batches
 from evaluator.tracks.segmentation.labels import with_labels
 from evaluator.tracks.segmentation.masks import Masks
 from evaluator.tracks.segmentation.tiles import pack_mask
@@ -75,13 +75,13 @@ def compare(split: Split, form: str, distinct: Sequence[bytes], upload: Upload) 
 
     def unzip_and_decode() -> None:
         with zipfile.ZipFile(upload.path) as archive:
-            list(in_batches(lambda batch: decode([*map(archive.read, batch)]), archive.infolist()))
+            in_batches(lambda batch: decode([*map(archive.read, batch)]), archive.infolist())
 
     times = best_times(
         {
             "torsobench: zip to scorecard": lambda: scorecard_of(TRACK, split, upload, TRACK.rules[0]),
             "OpenCV: decoding from the zip": unzip_and_decode,
-            "OpenCV: decoding from memory": lambda: list(in_batches(decode, pngs)),
+            "OpenCV: decoding from memory": lambda: in_batches(decode, pngs),
         }
     )
     print_times(f"{len(pngs):,} masks, {form}, {THREADS} threads", times)

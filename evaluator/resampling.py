@@ -1,9 +1,7 @@
 """The bootstrap: fixed resamples of a part's images, and the intervals that follow from them."""
 
 import functools
-import os
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -13,12 +11,12 @@ from numpy.typing import NDArray
 
 from evaluator.splits.selection import sampling_units
 from evaluator.splits.split import Images
+from evaluator.threads import in_threads
 from evaluator.tracks.protocol import Mask, Weights
 
 RESAMPLES = 1000
 _BLOCK = 256
 """Resamples worked on at a time, so that their weights stay in the processor's cache."""
-_MAX_THREADS = 4
 _SEED = 21
 _TAILS = np.array([0.025, 0.975])
 _FULL_SCALE, _MISSING = 65_534, 65_535
@@ -38,11 +36,8 @@ def resample(
     count = len(first_rows)
     units = np.full(len(images), count)
     units[mask] = first_rows.argsort().argsort()[masked_units]
-    with ThreadPoolExecutor(min(_MAX_THREADS, os.cpu_count() or 1)) as pool:
-        blocks = pool.map(
-            lambda draws: statistic(draws.take(units, axis=0).astype(np.float32)), _draws(count)
-        )
-        values = np.concatenate(list(blocks), axis=-1)
+    blocks = in_threads(lambda draws: statistic(draws.take(units, axis=0).astype(np.float32)), _draws(count))
+    values = np.concatenate(blocks, axis=-1)
     return values if count > 1 else np.full_like(values, np.nan)
 
 

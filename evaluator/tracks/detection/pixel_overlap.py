@@ -11,6 +11,7 @@ from evaluator.predictions.detections import Detections
 from evaluator.splits.object_labels import ObjectLabels
 from evaluator.splits.split import Split
 from evaluator.splits.torso_classes import geometry_of
+from evaluator.threads import THREADS, in_threads
 
 _ALL = np.uint64(2**64 - 1)
 
@@ -50,16 +51,21 @@ def shape_ious(
     split: Split, labelled: Shapes, predicted: Shapes, round_classes: NDArray[np.bool_]
 ) -> NDArray[np.float64]:
     images = split.images
-    # A column of words lies in one piece, as most shapes are taller than 64 pixels are wide.
-    canvas = np.zeros((2, images.widths.max() // 64 + 1, images.heights.max()), np.uint64)
     ious = np.ones((len(images), len(split.classes)))
-    sides, scratch = (labelled, predicted), (np.empty(4), np.empty((2, images.heights.max()), np.int64))
-    _compare(sides, round_classes, images.widths, images.heights, canvas, *scratch, ious)
+
+    def compare(cells: NDArray[np.int64]) -> None:
+        # A column of words lies in one piece, as most shapes are taller than 64 pixels are wide.
+        canvas = np.zeros((2, images.widths.max() // 64 + 1, images.heights.max()), np.uint64)
+        sides, scratch = (labelled, predicted), (np.empty(4), np.empty((2, images.heights.max()), np.int64))
+        _compare(cells, sides, round_classes, images.widths, images.heights, canvas, *scratch, ious)
+
+    in_threads(compare, np.array_split(np.arange(ious.size), 2 * THREADS))
     return ious
 
 
 @kernel
 def _compare(
+    cells: NDArray[np.int64],
     sides: tuple[Shapes, Shapes],
     round_classes: NDArray[np.bool_],
     widths: NDArray[np.int32],
@@ -70,7 +76,7 @@ def _compare(
     ious: NDArray[np.float64],
 ) -> None:
     classes = len(round_classes)
-    for cell in range(len(widths) * classes):
+    for cell in cells:
         image, class_row = cell // classes, cell % classes
         width, height = int(widths[image]), int(heights[image])
         left, top, right, bottom = width, height, 0, 0

@@ -14,7 +14,7 @@ from evaluator.predictions.json_records import decode_list
 from evaluator.predictions.references import Reference, ReferenceColumn
 from evaluator.splits.split import Catalogue
 from evaluator.text import quoted
-from evaluator.tracks.segmentation.batches import in_batches
+from evaluator.threads import in_batches
 from evaluator.tracks.segmentation.masks import Masks, size_of
 from evaluator.tracks.segmentation.rle import Canvas, Rle
 from evaluator.tracks.segmentation.tiles import pack_mask
@@ -66,7 +66,7 @@ def read_coco_masks(data: bytes, name: str, catalogue: Catalogue, listed: ClassL
                     ) from None
             masks.put(row, size, pack_mask(canvas.label_map())[0])
 
-    list(in_batches(paint, list(by_row)))
+    in_batches(paint, list(by_row))
     masks.notices += [*found_images.notices, *found_classes.notices]
     if weak := sum(not counts for _, counts in regions):
         masks.notices.append(f"Entries with a score of {MIN_SCORE} or less were left out: {weak:,}.")

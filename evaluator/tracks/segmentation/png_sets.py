@@ -7,7 +7,7 @@ from typing import NamedTuple
 from evaluator.byte_sizes import MEGABYTE
 from evaluator.errors import Refused
 from evaluator.splits.split import Images
-from evaluator.tracks.segmentation.batches import in_batches
+from evaluator.threads import in_batches
 from evaluator.tracks.segmentation.conventions import KNOWN_VALUES, Convention, OwnValues, read_mask
 from evaluator.tracks.segmentation.masks import Masks, size_of
 from evaluator.tracks.segmentation.png import decode_png
