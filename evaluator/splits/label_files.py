@@ -18,8 +18,6 @@ Record = TypeVar("Record")
 
 _SUFFIXES = (".yaml", ".yml", ".json")
 _USUAL_NAMES = ("annotations", "labels", "_annotations", "instances")
-_YAML_READER = "yaml-1"
-"""Names cached documents. Count it up whenever YAML would be read differently."""
 _CACHED_YAML_BYTES = 1_000_000
 """A smaller file is parsed in a moment."""
 
@@ -89,7 +87,7 @@ def parse_labels(data: bytes, name: str) -> Any:
         from evaluator.bounded_yaml import load_yaml  # Slow to import, and not needed once cached.
 
         load = partial(load_yaml, data, name)
-        return load() if len(data) < _CACHED_YAML_BYTES else cached_document(data, _YAML_READER, load)
+        return load() if len(data) < _CACHED_YAML_BYTES else cached_document(data, "yaml", load)
     try:
         return load_json(data)
     except (ValueError, RecursionError) as error:

@@ -30,8 +30,6 @@ from evaluator.splits.split import LocatedSplit, ObjectClass, Split
 from evaluator.text import decode_text, folded_class, printable
 from evaluator.tracks.action.skeletons import POINTS, as_clip
 
-_READER = "action-1"
-"""Names cached clips. Count it up whenever a folder would be read differently."""
 CLIP_SUFFIXES = {".json", ".npy"}
 _POINT_COUNTS = (len(POINTS), len(NAO_KEYPOINTS))
 _MOST_CLASSES = 100
@@ -55,7 +53,7 @@ def read_clips(root: Path, track: str) -> LocatedSplit:
     contents = [
         (path, hashlib.sha256(read_file(root / path)).digest()) for paths in files.values() for path in paths
     ]
-    split = cached_split(msgspec.msgpack.encode(contents), _READER, lambda: _parse(root, track, files))
+    split = cached_split(msgspec.msgpack.encode(contents), track, lambda: _parse(root, track, files))
     return LocatedSplit(split, root)
 
 

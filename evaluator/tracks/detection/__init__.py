@@ -21,9 +21,6 @@ if TYPE_CHECKING:
     from evaluator.sandbox.model_side import ModelSide
     from evaluator.tracks.detection.outcomes import DetectionOutcomes
 
-_LABEL_READER = "detection-1"
-"""Names cached labels. Count it up whenever a labels file would be read differently."""
-
 
 class DetectionTrack:
     name = "detection"
@@ -67,7 +64,7 @@ class DetectionTrack:
     def read_split(self, path: Path) -> LocatedSplit:
         from evaluator.splits.label_files import read_labels
 
-        return read_labels(path, _LABEL_READER, self._build_split)
+        return read_labels(path, self.name, self._build_split)
 
     def _build_split(self, document: Any) -> Split:
         from evaluator.splits.coco import coco_split

@@ -23,9 +23,6 @@ if TYPE_CHECKING:
     from evaluator.scorecard_types import Scores
     from evaluator.tracks.pose.outcomes import PoseOutcomes
 
-_LABEL_READER = "pose-1"
-"""Names cached labels. Count it up whenever a labels file would be read differently."""
-
 
 class PoseTrack:
     name = "pose"
@@ -71,7 +68,7 @@ class PoseTrack:
     def read_split(self, path: Path) -> LocatedSplit:
         from evaluator.splits.label_files import read_labels
 
-        return read_labels(path, _LABEL_READER, self._build_split)
+        return read_labels(path, self.name, self._build_split)
 
     def _build_split(self, document: Any) -> Split:
         from evaluator.splits.keypoint_labels import keypoint_split

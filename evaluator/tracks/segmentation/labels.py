@@ -22,16 +22,13 @@ from evaluator.tracks.segmentation.png_sets import MaskFile, read_pngs
 from evaluator.tracks.segmentation.tiles import Packed
 from evaluator.tracks.segmentation.values import CLASSES
 
-_IMAGE_READER, _MASK_READER = "segmentation-images-1", "segmentation-masks-1"
-"""They name what is cached. Count one up whenever its files would be read differently."""
-
 
 def read_segmentations(path: Path, track: str) -> LocatedSplit:
-    listed = read_labels(path, _IMAGE_READER, lambda document: _without_labels(document, track))
+    listed = read_labels(path, track, lambda document: _without_labels(document, track))
     try:
         paths = _mask_paths(listed)
         content = pack(listed.split) + b"".join(hashlib.sha256(path.read_bytes()).digest() for path in paths)
-        return replace(listed, split=cached_split(content, _MASK_READER, lambda: _read(listed.split, paths)))
+        return replace(listed, split=cached_split(content, "masks", lambda: _read(listed.split, paths)))
     except OSError as error:
         raise Refused(f"{error.filename or path}: {error.strerror}. Mend that, and try again.") from None
 

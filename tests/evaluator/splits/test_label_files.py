@@ -1,9 +1,11 @@
 import json
+import os
 
 import pytest
 import yaml
 
 from evaluator.errors import Refused
+from evaluator.splits import cache
 from evaluator.splits.label_files import parse_labels
 from evaluator.splits.storage import pack, unpack
 from evaluator.tracks import get_track
@@ -176,6 +178,32 @@ def test_a_long_yaml_file_is_parsed_once_for_all_commands(tmp_path, monkeypatch)
     monkeypatch.setattr("evaluator.bounded_yaml.load_yaml", lambda *_: "parsed again")
     assert repr(parse_labels(text.encode(), "a.yaml")) == repr(first)
     assert all(entry.stat().st_size < 1_001_000 for entry in tmp_path.iterdir())
+
+
+def test_other_code_parses_anew(tmp_path, monkeypatch):
+    def parsed_by(version):
+        (tmp_path / version / "splits").mkdir(parents=True, exist_ok=True)
+        (tmp_path / version / "splits/reader.py").write_text(version[0])
+        monkeypatch.setattr(cache, "_SOURCES", tmp_path / version)
+        return cache.cached_document(b"labels", "yaml", lambda: version)
+
+    assert (cache._SOURCES / "bounded_yaml.py").is_file()
+    monkeypatch.setenv("TORSOBENCH_CACHE", str(tmp_path / "cache"))
+    assert [parsed_by(version) for version in ("1", "2", "1 elsewhere")] == ["1", "2", "1"]
+
+
+def test_a_full_cache_drops_what_was_used_longest_ago_and_nothing_else(tmp_path, monkeypatch):
+    def use(data, parsed):
+        return cache.cached_document(data, data.decode(), lambda: parsed * 1000)[0]
+
+    monkeypatch.setenv("TORSOBENCH_CACHE", str(tmp_path))
+    monkeypatch.setattr(cache, "_KEPT_BYTES", 2500)
+    (tmp_path / "notes").write_bytes(bytes(5000))
+    use(b"a", "1"), use(b"b", "1")
+    for second, path in enumerate(sorted(tmp_path.iterdir())):
+        os.utime(path, (second, second))
+    assert [use(b"a", "2"), use(b"c", "2")] == ["1", "2"]
+    assert sorted(path.name[0] for path in tmp_path.iterdir()) == ["a", "c", "n"]
 
 
 def test_an_unwritable_cache_does_no_harm(tmp_path, monkeypatch):
