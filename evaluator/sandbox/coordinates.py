@@ -7,7 +7,7 @@ from evaluator.predictions.validation import FAR_PAST_THE_IMAGE, LARGEST_FRACTIO
 from evaluator.sandbox.failures import ModelFailed
 from evaluator.sandbox.model_side import Placement
 
-_FEWEST_CORNERS = 5
+_FEWEST_BOXES, _FEWEST_FAR = 5, 3
 
 
 class CoordinateWatch:
@@ -29,8 +29,11 @@ class CoordinateWatch:
         self._may_be_corners = self._may_be_corners and bool((boxes[:, 2:] >= boxes[:, :2]).all())
         if self._may_be_corners:
             frame = np.add(placement[2:], np.multiply(placement[:2], 2))
+            reach = FAR_PAST_THE_IMAGE * frame
+            # A box that is too large either way, such as an uncut one of a robot close by, tells nothing.
+            fits_as_corners = ((boxes[:, :2] >= frame - reach) & (boxes[:, 2:] <= reach)).all(axis=1)
             self._boxes += len(boxes)
-            self._far += int((boxes[:, 2:] > FAR_PAST_THE_IMAGE * frame - boxes[:, :2]).any(axis=1).sum())
+            self._far += int((fits_as_corners & (boxes[:, :2] + boxes[:, 2:] > reach).any(axis=1)).sum())
 
     def conclude(self) -> None:
         if self._has_fraction and self._largest <= LARGEST_FRACTION:
@@ -39,7 +42,8 @@ class CoordinateWatch:
                 f"No coordinate is above {LARGEST_FRACTION}, so they are fractions (normalised) where pixels "
                 "belong. Multiply them by the width and height of the frame.",
             )
-        if self._may_be_corners and self._boxes >= _FEWEST_CORNERS and 10 * self._far > self._boxes:
+        is_enough = self._boxes >= _FEWEST_BOXES and self._far >= _FEWEST_FAR
+        if self._may_be_corners and is_enough and 10 * self._far > self._boxes:
             raise ModelFailed(
                 "malformed_output",
                 "The boxes are corners (x1, y1, x2, y2) where x, y, width and height belong: read as sizes, "

@@ -74,7 +74,9 @@ class AnswerRecorder:
             raise ValueError("a number is not finite")
         if (table[:, 2:4] < 0).any():
             raise ValueError("a box has a negative width or height")
-        self._watch.see_boxes(_bounded(table[table[:, :4].any(axis=1), :4]), placement)
+        # What has the score 0 only fills a list of fixed length, and may hold anything.
+        is_box = table[:, :4].any(axis=1) & (table[:, 4] != 0)
+        self._watch.see_boxes(_bounded(table[is_box, :4]), placement)
 
         kept = np.sort(np.argsort(-table[:, 4], kind="stable")[:MOST_PER_FRAME])
         size = np.array([self._images.widths[row], self._images.heights[row]])
@@ -91,7 +93,8 @@ class AnswerRecorder:
         shapes = {}
         for place, index in enumerate(kept[kept < len(listed)].tolist()):
             if (one := listed[index]).box is None:
-                self._watch.see(_bounded(one.point or one.polygon))
+                if one.score:
+                    self._watch.see(_bounded(one.point or one.polygon))
                 shapes[place] = {
                     "point" if one.point else "polygon": mapped(one.point or one.polygon).tolist()
                 }

@@ -34,7 +34,7 @@ class PoseRecorder:
 
     def add(self, row: int, answer: bytes, placement: Placement) -> None:
         points, scores, positions = self._checked(msgspec.json.decode(answer, type=_Answer))
-        self._watch.see(points)
+        self._watch.see(points[scores != 0])
         best = np.argsort(-scores, kind="stable")
         kept = [at for own in np.unique(positions) for at in best[positions[best] == own][:MOST_PER_IMAGE]]
         size = np.array([self._images.widths[row], self._images.heights[row]])
