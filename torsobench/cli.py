@@ -52,7 +52,9 @@ class LazyGroup(click.Group):
 
 @click.group(cls=LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="torsobench")
-def main() -> None:
+@click.pass_context
+def main(context: click.Context) -> None:
     """A competition server for RoboCup soccer vision."""
     # Full collections would take half the time of a command that holds a large labels file.
-    gc.set_threshold(10_000, 10, 1000)
+    # One that runs for weeks needs them, or keeps its garbage.
+    gc.set_threshold(10_000, 10, 10 if context.invoked_subcommand in ("serve", "worker") else 1000)
