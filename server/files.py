@@ -35,7 +35,7 @@ class FileStore:
         """Raises for a file that we have lost, which must not look like a fault of the team's."""
         path = self.path(content_hash or "")
         if not path.is_file():
-            raise FileNotFoundError(path)
+            raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), str(path))
         return path
 
     def incoming(self) -> IO[bytes]:

@@ -3,7 +3,7 @@ from pathlib import Path
 import click
 
 from torsobench import admin_operations, admin_people, admin_storage
-from torsobench.admin_site import db_with_its_files
+from torsobench.admin_site import db_with_its_files, naming_lost_files
 from torsobench.build_runner import build_runner
 
 
@@ -21,7 +21,7 @@ def apply(file: Path, preview: bool) -> None:
     from server.competition import applying
 
     plan = applying.plan(file.read_bytes(), str(file), file.parent)
-    with db_with_its_files() as db:
+    with db_with_its_files() as db, naming_lost_files(db):
         outcome = applying.preview(db, plan) if preview else applying.apply(db, plan, COMMAND_LINE)
     click.echo("\n".join(outcome.changes) or "Nothing changes.")
     for warning in outcome.warnings:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import click
 
+from torsobench.admin_site import db_with_its_files
 from torsobench.options import json_option
 
 COLOURS = {"ok": "green", "warning": "yellow", "problem": "red"}
@@ -16,9 +17,9 @@ COLOURS = {"ok": "green", "warning": "yellow", "problem": "red"}
 def backup(file: Path) -> None:
     """Write all records and stored files to a zip, also while the server runs."""
     from server.operations.backups import back_up
-    from server.site import Site
 
-    contents = back_up(Site.open(), file)
+    with db_with_its_files() as db:
+        contents = back_up(db.site, file)
     click.echo(f"Wrote {file}. Submissions: {contents.submissions:,}. Files: {contents.files:,}.")
     click.echo("It holds the hidden labels and the secret key, so keep it private.")
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from evaluator.errors import Refused
+from torsobench.admin_site import naming_lost_files
 from torsobench.output_files import check_output, writing
 
 if TYPE_CHECKING:
@@ -66,7 +67,7 @@ def report(
     writes = bool(suffix or output or not (issue or verify))
     suffix = suffix or _suffix_of(output)
     _require_a_place(output, suffix)
-    with Site.open().db() as db:
+    with Site.open().db() as db, naming_lost_files(db):
         wanted, one_team = find_phase(db, phase), find_team(db, team) if team else None
         if issue:
             number = services.issue(db, wanted, COMMAND_LINE).number
