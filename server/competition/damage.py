@@ -14,6 +14,7 @@ from evaluator.text import printable
 from evaluator.tracks.protocol import Mask
 from server.competition import loaded
 from server.competition.importing import ReadSplit
+from server.competition.models import SplitVersion
 from server.competition.services import all_phases
 from server.database import Db
 
@@ -38,14 +39,19 @@ def require_whole(db: Db, needed: Iterable[tuple[str, ReadSplit, Mask]]) -> None
 
 
 def _in_use(db: Db) -> set[Picture]:
+    """A version whose stored labels are lost does not count. Applying the file stores it again."""
+
+    def is_stored(version: SplitVersion) -> bool:
+        return db.site.files.path(version.labels_hash).is_file()
+
     pictures: set[Picture] = set()
     for phase in all_phases(db):
-        if phase.rules.needs_images:
-            latest = phase.rounds[-1]
+        latest = phase.rounds[-1]
+        if phase.rules.needs_images and is_stored(latest.version):
             version = loaded.load(db, latest.version)
             mask = version.selected(latest.basis)
             pictures.update(_pictures(version.split.images, latest.version.image_hashes, mask))
-        if practice := phase.practice_version:
+        if (practice := phase.practice_version) and is_stored(practice):
             images = loaded.load(db, practice).split.images
             pictures.update(_pictures(images, practice.image_hashes, np.ones(len(images), np.bool_)))
     return pictures

@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 from PIL import Image
 
@@ -36,9 +38,10 @@ def test_a_damaged_image_is_refused_once_somebody_would_get_it(cup, spoil, cause
 
 def test_the_images_of_a_practice_run_count_and_those_outside_a_phase_do_not(cup):
     images = pictured(cup.folder / "hidden")
-    name = next(name for name, image in images.items() if image["metadata"]["League"] == "HSL")
+    name = next(name for name, image in images.items() if image["metadata"]["Location"] == "Hall 2")
     cut_off(cup.folder / "hidden/images" / name)
-    narrowed = MODELS + 'where = { League = "SPL" }\n'
+    # Parts are drawn by location, so each of these has both, whatever the split's key.
+    narrowed = MODELS + 'where = { Location = ["Hall 0", "Hall 1"] }\n'
     cup.apply(narrowed)
     write_labels(cup.folder / "spare", {"x.png": images[name] | {"id": 1}}, with_images=True)
     cut_off(cup.folder / "spare/images/x.png")
@@ -54,6 +57,16 @@ def test_only_images_that_are_not_in_use_yet_are_decoded(cup, monkeypatch):
     monkeypatch.setattr(damage, "open_picture", lambda path: opened.add(path) or Image.open(path))
     cup.apply(MODELS)
     assert opened == {file}
+
+
+def test_applying_again_brings_back_a_split_whose_stored_files_were_lost(cup):
+    pictured(cup.folder / "hidden")
+    cup.apply(MODELS)
+    stored = sorted(cup.site.files.folder.glob("*/*"))
+    for folder in list(cup.site.files.folder.iterdir()):
+        shutil.rmtree(folder)
+    assert cup.apply(MODELS).changes == []
+    assert sorted(cup.site.files.folder.glob("*/*")) == stored
 
 
 @pytest.mark.parametrize(
