@@ -1,5 +1,6 @@
 """`torsobench split select`: the TORSO-21 paper's diversity selection."""
 
+import filecmp
 import json
 import math
 from itertools import compress
@@ -86,7 +87,9 @@ def select(
 
     labels = _read(source)
     earlier = split_images(_read(besides)) if besides else {}
-    files = earlier | _choices(split_images(labels), earlier, count, source)
+    # A new image may have the name of an earlier one.
+    files = {f"{name} (earlier)": file for name, file in earlier.items()}
+    files |= _choices(split_images(labels), earlier, count, source)
     given, choices = len(earlier), len(files) - len(earlier)
     with new_folder(output) as folder:
         network, (latents, errors) = _embedded(list(files.values()), output, network, steps, seed)
@@ -124,7 +127,11 @@ def _read(source: Path) -> "TorsoFile":
 def _choices(
     files: dict[str, Path], earlier: dict[str, Path], count: int | None, source: Path
 ) -> dict[str, Path]:
-    choices = {name: file for name, file in files.items() if name not in earlier}
+    choices = {
+        name: file
+        for name, file in files.items()
+        if name not in earlier or not filecmp.cmp(file, earlier[name], shallow=False)
+    }
     if not choices:
         raise Refused(f"The split of --besides has every image of {source}. Import more recordings.")
     if count and count > len(choices):

@@ -71,6 +71,18 @@ def test_a_further_batch_has_only_other_images(selected, tmp_path):
     assert len(json.loads((tmp_path / "selection/images.json").read_text())) == 6
 
 
+def test_another_image_under_an_earlier_name_can_be_chosen(selected, tmp_path):
+    root, figures = selected
+    earlier = shutil.copytree(root / "few", tmp_path / "earlier")
+    file = min((earlier / "images").iterdir())
+    Image.new("RGB", Image.open(file).size).save(file)
+    options = "--besides", earlier, "--network", figures["network"], "--count", 7
+    torsobench_json("split", "select", root / "all", tmp_path / "more", *options)
+    assert (tmp_path / "more/images" / file.name).read_bytes() == (
+        root / "all/images" / file.name
+    ).read_bytes()
+
+
 def test_a_distance_drops_repeated_frames(selected, tmp_path):
     root, figures = selected
     shutil.copytree(root / "all", tmp_path / "all")
