@@ -161,8 +161,9 @@ def _refuse_public_twins(plan: Plan) -> None:
     for (name, fraction, read), (public_name, public_fraction, public) in itertools.permutations(reads, 2):
         if fraction < 1 == public_fraction and (shared := exposure.shared_images(read, public)):
             raise Refused(
-                f"splits.{name} has a private part, but {len(shared):,} of its images, such as {shared[0]}, "
-                f"are also in splits.{public_name}, whose scores are all public. Take them out of one."
+                f"splits.{name} has a private part, but {len(shared):,} of its {read.unit}s, such as "
+                f"{shared[0]}, are also in splits.{public_name}, whose scores are all public. "
+                "Take them out of one."
             )
 
 
@@ -199,7 +200,7 @@ def _settle_phases(db: Db, plan: Plan, versions: dict[SplitUse, SplitVersion], o
         if has_secret_names and not rules.models_only and not rules.publish_images:
             outcome.warnings.append(
                 f"Phase {slug} takes prediction files, but its file names give away labels, so teams can "
-                "name an image only by the alias that it has in the download. Set `publish_images = true`."
+                f"name {read.unit}s only by their aliases in the download. Set `publish_images = true`."
             )
         if missing := wanted.missing_images:
             outcome.warnings.append(f"Phase {slug}: {missing}")

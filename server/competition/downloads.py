@@ -28,7 +28,9 @@ def archive(db: Db, phase: Phase) -> Path:
     version, rows = _published(db, phase)
     catalogue = _catalogue(version, rows)
     if any(version.image_files[row] is None for row in rows):
-        raise NotFound(f"The images of phase {phase.slug} are not on this server. Ask the organizers.")
+        raise NotFound(
+            f"The {phase.track.unit}s of phase {phase.slug} are not on this server. Ask the organizers."
+        )
     files_store, track = db.site.files, phase.rules.track
     listed = hashlib.sha256(write_listing(catalogue, track)).hexdigest()
     name = f"{phase.shown_round.version.content_hash[:16]}-{listed[:16]}"
@@ -72,7 +74,7 @@ def _content(phase: Phase, version: LoadedVersion) -> Callable[[int], bytes]:
 
 def _published(db: Db, phase: Phase) -> tuple[LoadedVersion, NDArray[np.intp]]:
     if not phase.rules.publish_images:
-        raise NotFound(f"Phase {phase.slug} does not publish its images.")
+        raise NotFound(f"Phase {phase.slug} does not publish its {phase.track.unit}s.")
     schedule.require_opened(phase)
     shown, latest = phase.shown_round, phase.rounds[-1]
     version = loaded.load(db, shown.version)

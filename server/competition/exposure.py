@@ -56,8 +56,9 @@ def require_unseen(db: Db, slug: str, split_name: str, read: ReadSplit, mask: Ma
             seen.append((read.split.images.names[row], cause))
     if seen:
         raise Refused(
-            f"phases.{slug} takes only models, so teams must never get its images. But {seen[0][1]}, now "
-            f"or in an earlier file: {len(seen):,} images, such as {seen[0][0]}. Give the phase fresh images."
+            f"phases.{slug} takes only models, so teams must never get its {read.unit}s. But {seen[0][1]}, "
+            f"now or in an earlier file: {len(seen):,} {read.unit}s, such as {seen[0][0]}. "
+            f"Give the phase fresh {read.unit}s."
         )
 
 
@@ -67,8 +68,9 @@ def require_disjoint(
     for open_name, opened in open_splits:
         if shared := shared_images(hidden, opened):
             raise Refused(
-                f"splits.{hidden_name} is hidden, but {len(shared):,} of its images, such as {shared[0]}, "
-                f"are also in splits.{open_name}, whose labels are open. Take them out of one of the two."
+                f"splits.{hidden_name} is hidden, but {len(shared):,} of its {hidden.unit}s, such as "
+                f"{shared[0]}, are also in splits.{open_name}, whose labels are open. "
+                "Take them out of one of the two."
             )
 
 

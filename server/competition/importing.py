@@ -32,6 +32,10 @@ class ReadSplit:
     image_files: list[Path | None]
     image_hashes: list[str | None]
 
+    @property
+    def unit(self) -> str:
+        return get_track(self.split.track).unit
+
     @cached_property
     def labels_hash(self) -> str:
         return hashlib.sha256(self.packed).hexdigest()
@@ -82,7 +86,7 @@ def settle_split(db: Db, name: str, rules: SplitRules) -> tuple[Split, list[str]
     if split.open_labels:
         raise Refused(
             f"splits.{name}: its labels have been open, and cannot be hidden again. "
-            "Keep `open_labels = true`, and give a hidden split fresh images and a name of its own."
+            "Keep `open_labels = true`, and give a hidden split fresh recordings and a name of its own."
         )
     phases = db.scalars(select(Phase).where(Phase.split_id == split.id)).all()
     if rules.open_labels and phases and all(phase.revealed_at for phase in phases):
@@ -119,9 +123,8 @@ def settle_version(db: Db, split: Split, read: ReadSplit) -> tuple[SplitVersion,
     db.add(version)
     db.flush()
     is_public = public_flags(db, split, read.split.images)
-    unit = get_track(version.track).unit
     change = (
-        f"Split {split.name}: version {version.content_hash[:12]} has {len(is_public):,} {unit}s, "
+        f"Split {split.name}: version {version.content_hash[:12]} has {len(is_public):,} {read.unit}s, "
         f"{sum(is_public):,} public and {len(is_public) - sum(is_public):,} private."
     )
     if versions and added:
@@ -138,7 +141,7 @@ def public_flags(db: Db, split: Split, images: splits.Images) -> list[bool]:
 def _settle_images(db: Db, split: Split, read: ReadSplit) -> int:
     images = read.split.images
     known = {row.name: row for row in db.scalars(select(SplitImage).where(SplitImage.split_id == split.id))}
-    _refuse_renumbering(split, images, known)
+    _refuse_renumbering(split, read, known)
     if known.keys() >= set(images.names):
         return 0
     settled = _parts_elsewhere(db, split, read) | {name: row.is_public for name, row in known.items()}
@@ -171,9 +174,9 @@ def _parts_elsewhere(db: Db, split: Split, read: ReadSplit) -> dict[str, bool]:
     return {name: by_hash[file_hash] for name, file_hash in pairs if file_hash in by_hash}
 
 
-def _refuse_renumbering(split: Split, images: splits.Images, known: dict[str, SplitImage]) -> None:
+def _refuse_renumbering(split: Split, read: ReadSplit, known: dict[str, SplitImage]) -> None:
     """Stored predictions name images by id, so an id must keep its meaning."""
-    name_of = {row.own_id: name for name, row in known.items()}
+    images, name_of = read.split.images, {row.own_id: name for name, row in known.items()}
     for name, own_id in zip(images.names, images.ids.tolist(), strict=True):
         if name in known and known[name].own_id != own_id:
             cause = f"{name} had the id {known[name].own_id} and now has {own_id}"
@@ -182,6 +185,6 @@ def _refuse_renumbering(split: Split, images: splits.Images, known: dict[str, Sp
         else:
             continue
         raise Refused(
-            f"splits.{split.name}: {cause}. Predictions would be scored against the wrong image. "
-            "Keep each image's name and id, or give the split a new name."
+            f"splits.{split.name}: {cause}. Predictions would be scored against the wrong {read.unit}. "
+            f"Keep each {read.unit}'s name and id, or give the split a new name."
         )

@@ -142,8 +142,9 @@ def _refuse_renaming(db: Db, phase: Phase, wanted: WantedPhase) -> None:
     for name in sorted(now.keys() - before.keys()):
         if now[name] in gone:
             raise Refused(
-                f"phases.{wanted.slug}: the image {gone[now[name]]} would become {name}, and earlier entries "
-                "would lose their predictions for it. Keep its name, and give no other file the same one."
+                f"phases.{wanted.slug}: the {wanted.read.unit} {gone[now[name]]} would become {name}, and "
+                "earlier entries would lose their predictions for it. Keep its name, and give no other file "
+                "the same one."
             )
 
 
@@ -162,14 +163,15 @@ def _settle_added_images(db: Db, phase: Phase, wanted: WantedPhase) -> list[str]
     unseen = added.difference(*map(names_in, db.scalars(used).all()))
     if not unseen:
         return []
+    gain = f"{len(unseen):,} {wanted.read.unit}s"
     if wanted.rules.closes and wanted.rules.closes < clock.now():
         raise Refused(
-            f"phases.{wanted.slug} has closed, and no entry has predictions for {len(unseen):,} images "
+            f"phases.{wanted.slug} has closed, and no entry has predictions for {gain} "
             f"that it would gain, such as {min(unseen)}. Leave them out, or move `closes` so that teams can "
             "send again."
         )
     return [
-        f"Phase {wanted.slug}: it gains {len(unseen):,} images, in which earlier entries find nothing. "
+        f"Phase {wanted.slug}: it gains {gain}, in which earlier entries find nothing. "
         "Ask the teams to send theirs again."
     ]
 
@@ -190,8 +192,8 @@ def _require_both_parts(db: Db, wanted: WantedPhase) -> None:
     is_public = np.array(importing.public_flags(db, split, wanted.read.split.images), np.bool_)[wanted.mask]
     if not is_public.any() or (split.public_fraction < 1 and is_public.all()):
         raise Refused(
-            f"phases.{wanted.slug}: its {len(is_public):,} images leave the "
-            f"{'private' if is_public.any() else 'public'} part empty. Give it more images, "
+            f"phases.{wanted.slug}: its {len(is_public):,} {wanted.read.unit}s leave the "
+            f"{'private' if is_public.any() else 'public'} part empty. Give it more of them, "
             "or change the split's `public_fraction`."
         )
 

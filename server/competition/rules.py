@@ -92,7 +92,7 @@ class PhaseRules(_Table, frozen=True):
             raise ValueError("`closes` is not after `opens`. Check both times")
         if self.publish_images and self.models_only:
             raise ValueError(
-                "a phase that takes only models never publishes its images, since a team could label them "
+                "a phase that takes only models never publishes its inputs, since a team could label them "
                 'by hand. Remove `publish_images`, or add "predictions" to `accepts`'
             )
         if self.qualify and self.profile and not self.models_only:

@@ -124,7 +124,7 @@ def _split_of(db: Db, phase: Phase) -> Verdict:
     if not labels.is_file() or describe(labels).hash != version.labels_hash:
         return "problem", f"{title}: its labels, {labels}, are missing or damaged. {FROM_BACKUP}"
     if lost := sum(not files.path(image).is_file() for image in filter(None, version.image_hashes)):
-        return "problem", f"{title}: {lost:,} of its images are missing. {FROM_BACKUP}"
+        return "problem", f"{title}: {lost:,} of its {phase.track.unit}s are missing. {FROM_BACKUP}"
     return "ok", f"{title} is whole."
 
 

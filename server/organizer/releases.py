@@ -22,7 +22,7 @@ def obstacle_to_release(db: Db, phase: Phase) -> str | None:
         if other.revealed_at or other.split.open_labels:
             continue
         if other.split is phase.split or images & _image_files(db, other):
-            return f"Phase {other.slug} has the same split or images, and has not been revealed."
+            return f"Phase {other.slug} has the same split or {phase.track.unit}s, and has not been revealed."
     return None
 
 

@@ -36,6 +36,7 @@ class Order:
     key: bytes
     onnx_only: bool
     hidden: bool
+    unit: str
 
     @classmethod
     def of(cls, db: Db, submission: Submission) -> Self:
@@ -53,6 +54,7 @@ class Order:
             key=phase.split.key,
             onnx_only=phase.rules.onnx_only,
             hidden=version.catalogue.hidden,
+            unit=phase.track.unit,
         )
 
 
@@ -114,10 +116,11 @@ def _run_timed(db: Db, claim: Claim, run: Run, model: Model, order: Order) -> No
             )
         except ModelFailed as failure:
             if not order.hidden:
-                _reject(db, claim, run, failure, "On the phase's images")
+                _reject(db, claim, run, failure, f"On the phase's {order.unit}s")
                 return
+            message = f"On the hidden {order.unit}s: {failure}"
             with claims.holding(db, claim):
-                lifecycle.fail_on_hidden_images(db, run, failure.category, f"On the hidden images: {failure}")
+                lifecycle.fail_on_hidden_images(db, run, failure.category, message)
             return
         stored = db.site.files.keep_copy(result.predictions)
     with claims.holding(db, claim):

@@ -118,7 +118,8 @@ def fail_past_limit(db: Db, job: Job, message: str) -> None:
     if not has_passed_practice or submission.phase.split.open_labels:
         give_up(db, job, message)
         return
-    message += " The model has seen hidden images, so it keeps its slot. The organizers can run it again."
+    unit = submission.phase.track.unit
+    message += f" The model has seen hidden {unit}s, so it keeps its slot. The organizers can run it again."
     _fail(db, job, "failed", OUR_FAULT, message, is_charged=True)
 
 

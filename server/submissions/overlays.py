@@ -55,8 +55,9 @@ def find_browsable(db: Db, submission_id: int, viewer: Viewer) -> Submission:
     submission = find_submission(db, submission_id, viewer)
     if not may_browse(submission, viewer):
         raise NotFound(
-            f"Submission {submission_id} has no images to show. They come with a scored submission "
-            "where the labels are open, or once the organizers have released them after the reveal."
+            f"Submission {submission_id} has no {submission.phase.track.unit}s to show. They come with a "
+            "scored submission where the labels are open, or once the organizers have released them "
+            "after the reveal."
         )
     return submission
 

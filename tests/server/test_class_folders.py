@@ -22,7 +22,7 @@ from tests.support.class_folders import (
 )
 from tests.support.command import torsobench_json
 from tests.support.pages import read
-from tests.support.people import organizer
+from tests.support.people import organizer, problem_in
 from tests.support.reports import CLOSES, close_and_reveal, decisions, report_command
 
 RULES = f"""
@@ -99,6 +99,20 @@ def test_pages_call_a_clip_a_clip(cup):
     # The list's file, its option and a prediction file's column keep their names in every track.
     assert re.findall(r".{20}(?<!--)\bimages?\b(?!\.json|,class).{20}", text, re.IGNORECASE) == []
     assert "Clips 24" in text and "Worst clips" in text
+
+
+def test_refusals_call_a_clip_a_clip(cup):
+    team, rules = set_up(cup, "action"), RULES + CHOICE["action"]
+    said = [problem_in(team.get(f"/submissions/{team.submit([])['id']}/images"))]
+    said += cup.apply(rules).warnings
+    said.append(team.get("/api/v1/phases/main/images.zip").json["error"]["message"])
+    twin = '[splits.twin]\npath = "folders"\n'
+    for more in ('accepts = ["onnx"]', twin + "open_labels = true", twin + "public_fraction = 1.0"):
+        with pytest.raises(Refused) as refusal:
+            cup.apply(rules + more)
+        said.append(str(refusal.value))
+    assert len(said) == 6
+    assert [text for text in said if "clips" not in text or re.search(r"\bimages?\b", text)] == []
 
 
 @pytest.mark.parametrize("track", CHOICE)
