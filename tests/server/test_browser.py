@@ -7,9 +7,10 @@ import threading
 import pytest
 from werkzeug.serving import make_server
 
+from server.accounts import teams, tokens
 from tests.support.labels import predict
 from tests.support.people import add_user, sign_in_page
-from tests.support.server import DEFAULT_RULES
+from tests.support.server import DEFAULT_RULES, TeamClient
 
 expect = pytest.importorskip("playwright.sync_api").expect
 PATIENCE_MS = 30_000
@@ -86,3 +87,16 @@ def test_on_a_phone_only_tables_scroll_and_the_team_stays_in_view(cup, labels, s
         page.locator(".scroller").evaluate("table => { table.scrollLeft = 999; return table.scrollLeft }") > 0
     )
     assert team.bounding_box()["x"] == before
+
+
+@pytest.mark.slow
+def test_on_a_phone_an_entry_is_made_final_without_scrolling_sideways(cup, labels, signed_in):
+    page = signed_in(viewport={"width": 340, "height": 700})
+    cup.apply()
+    with cup.site.db() as db:
+        token = tokens.issue_token(db, teams.find_team(db, "<script>"), "another", "a test")
+    for skill in (0.5, 1):
+        TeamClient(cup, "<script>", token).submit(predict(labels, skill=skill), name=f"{'long' * 12}.json")
+    page.goto("/phases/main/submissions")
+    button = page.get_by_role("button", name="Make final").bounding_box()
+    assert button["x"] + button["width"] <= 340
