@@ -1,7 +1,9 @@
+import io
+
 import pytest
 
 from server.accounts import teams
-from server.submissions import api
+from server.submissions import api, views
 from tests.support.labels import predict
 from tests.support.pages import read
 from tests.support.people import Browser, accept, acts, member, organizer, problem_in, secret_in
@@ -53,8 +55,9 @@ def test_a_removed_team_leaves_no_way_in_and_frees_its_name(cup, team):
     assert accept(Browser(cup.app), invitation).status_code >= 400
 
 
-def test_an_upload_that_outlasts_its_team_goes_to_nobody(cup, team, monkeypatch):
-    olga, receive = organizer(cup), api.receive
+@pytest.mark.parametrize(("way", "prefix"), [(api, "/api/v1"), (views, "")])
+def test_an_upload_that_outlasts_its_team_goes_to_nobody(cup, team, monkeypatch, way, prefix):
+    olga, receive = organizer(cup), way.receive
 
     def receive_slowly(phase):
         received = receive(phase)
@@ -64,8 +67,11 @@ def test_an_upload_that_outlasts_its_team_goes_to_nobody(cup, team, monkeypatch)
             teams.add_team(db, "Next", "a test")
         return received
 
-    monkeypatch.setattr(api, "receive", receive_slowly)
-    assert team.upload([]).json["error"]["code"] == "removed"
+    monkeypatch.setattr(way, "receive", receive_slowly)
+    answer = team.request(
+        "POST", f"{prefix}/phases/main/submissions", data={"file": (io.BytesIO(b"[]"), "a.json")}
+    )
+    assert answer.status_code == 410 and "just removed this team" in answer.text
     assert "no such submissions" in read(olga.get("/organizer/submissions")).text
 
 
