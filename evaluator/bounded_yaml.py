@@ -43,8 +43,9 @@ def load_yaml(data: bytes, name: str, *, max_collections: int | None = None) -> 
         if "nesting" in str(error.problem):  # Newer libyaml has its own bound, and reads ahead.
             raise Refused(f"{name}, line {line}: {_TOO_DEEP}") from None
         raise Refused(
-            f"{name}, line {line}: this is not valid YAML ({error.problem}). Check that the file is not "
-            "cut off, that it is indented with spaces, and that its quotes are straight and closed."
+            f"{name}, line {line}: this is not valid YAML ({printable(str(error.problem))}). "
+            "Check that the file is not cut off, that it is indented with spaces, "
+            "and that its quotes are straight and closed."
         ) from None
     except yaml.YAMLError:
         raise Refused(f"{name}: this is not YAML, since it holds control characters.") from None

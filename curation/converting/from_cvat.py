@@ -15,7 +15,7 @@ from evaluator.python_json import load_json
 from evaluator.splits.label_files import as_record
 from evaluator.splits.torso_classes import OTHER_NAMES, REALITY_CLASSES, UNSCORED_TYPES, geometry_of
 from evaluator.splits.torso_geometry import MAX_COORDINATE, Point, outline_of
-from evaluator.text import did_you_mean, quoted
+from evaluator.text import did_you_mean, printable, quoted
 from evaluator.tracks.protocol import Upload
 
 _FAULTS_SHOWN = 20
@@ -60,7 +60,7 @@ def _parse(path: Path) -> Element:
     except DefusedXmlException:
         raise Refused(f"{path} has a document type or entities, which CVAT never writes. {_EXPORT}") from None
     except (ParseError, LookupError, ValueError) as error:
-        raise Refused(f"{path} is not valid XML ({error}). {_EXPORT}") from None
+        raise Refused(f"{path} is not valid XML ({printable(str(error))}). {_EXPORT}") from None
     return root
 
 

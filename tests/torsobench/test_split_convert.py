@@ -236,6 +236,13 @@ def test_entities_are_never_expanded(source, tmp_path):
     assert "entities" in refusal("convert", tmp_path / "in.xml", "--into", source)
 
 
+def test_a_refusal_quotes_little_of_the_file(source, tmp_path):
+    (tmp_path / "in.xml").write_text(f'<?xml version="1.0" encoding="utf{"9" * 5000}"?><annotations/>')
+    message = refusal("convert", tmp_path / "in.xml", "--into", source)
+    assert "unknown encoding" in message
+    assert len(message) < 1000
+
+
 def test_nothing_is_overwritten_or_written_outside(source, tmp_path):
     (tmp_path / "odd.yaml").write_text(yaml.dump({"images": {"../../../out.png": entry()}}))
     before = files_in(tmp_path)
