@@ -8,8 +8,9 @@ from tests.support.command import torsobench, torsobench_json
 
 torch = pytest.importorskip("torch")
 
-from reference_models.gesture import recipes  # noqa: E402
 from reference_models.gesture.examples import Examples  # noqa: E402
+from reference_models.gesture.recipe import KICK as KICK_RECIPE  # noqa: E402
+from reference_models.gesture.recipe import READY as READY_RECIPE  # noqa: E402
 
 CHANNELS = [8, 16, 16, 32, 32, 32, 32, 32, 32, 32, 32, 32, 16, 16]
 HEIGHTS = [128, 128, 64, 64, 32, 32, 32, 16, 16, 16, 8, 8, 8, 4]
@@ -18,8 +19,8 @@ HEIGHTS = [128, 128, 64, 64, 32, 32, 32, 16, 16, 16, 8, 8, 8, 4]
 @pytest.mark.parametrize(
     ("recipe", "size", "widths", "features", "classes"),
     [
-        (recipes.KICK, 256, HEIGHTS, 264, 3),
-        (recipes.READY, 200, [100, 100, 50, 50, 25, 25, 25, 13, 13, 13, 7, 7, 7, 3], 200, 2),
+        (KICK_RECIPE, 256, HEIGHTS, 264, 3),
+        (READY_RECIPE, 200, [100, 100, 50, 50, 25, 25, 25, 13, 13, 13, 7, 7, 7, 3], 200, 2),
     ],
     ids=["kick", "ready"],
 )
@@ -34,7 +35,7 @@ def test_the_layers_have_the_published_shapes(recipe, size, widths, features, cl
 
 
 @pytest.mark.parametrize(
-    ("recipe", "name"), [(recipes.KICK, "kick_in"), (recipes.READY, "standby")], ids=["kick", "ready"]
+    ("recipe", "name"), [(KICK_RECIPE, "kick_in"), (READY_RECIPE, "standby")], ids=["kick", "ready"]
 )
 def test_they_cost_what_b_humans_networks_cost(shared, tmp_path, recipe, name):
     graph = recipe.export(recipe.build({}), {})
