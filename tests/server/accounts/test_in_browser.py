@@ -31,7 +31,7 @@ def test_from_an_organizers_invitation_to_a_revoked_token(cup, live, open_page):
     olga.get_by_role("link", name="Done").click()
     olga.get_by_role("link", name="Équipe 机器人").click()
     olga.on("dialog", lambda dialog: dialog.accept())
-    olga.get_by_role("button", name="Remove").click()
+    olga.get_by_role("button", name="Remove", exact=True).click()
     olga.get_by_text("ada is removed").wait_for()
     assert with_token(cup, token).status_code == 401
     ada.get_by_role("link", name="Done").click()
