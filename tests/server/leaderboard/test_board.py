@@ -1,6 +1,5 @@
 import csv
 import io
-import json
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -12,8 +11,8 @@ from server.competition.services import find_phase
 from server.leaderboard import finals
 from server.submissions import services
 from server.submissions.models import Submission
-from server.submissions.references import enter_reference
 from tests.support.labels import predict
+from tests.support.references import enter_perfect_reference
 from tests.support.server import DEFAULT_RULES
 
 CLOSES = datetime(2031, 2, 10, tzinfo=UTC)
@@ -75,10 +74,7 @@ def test_team_names_stay_text_in_the_csv(cup, labels):
 def test_reference_and_published_rows_are_unranked(cup, labels):
     cup.apply(DEFAULT_RULES + 'published_baselines = "torso-21-reality"\nclasses = ["ball", "robot"]')
     cup.add_team().submit(predict(labels, skill=0.5))
-    (cup.folder / "model.json").write_text(json.dumps(predict(labels, skill=1)))
-    with cup.site.db() as db:
-        enter_reference(db, "main", cup.folder / "model.json", "Oracle", "Knows the labels")
-    cup.work()
+    enter_perfect_reference(cup, labels, "Oracle", "Knows the labels")
 
     board = cup.board()
 

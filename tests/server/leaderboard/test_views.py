@@ -1,16 +1,15 @@
 import csv
-import json
 from datetime import UTC, datetime
 
 import pytest
 
 from server.competition.services import find_phase
 from server.leaderboard import entries, finals
-from server.submissions.references import enter_reference
 from tests.support.labels import CLASS_IDS, predict, write_labels
 from tests.support.measured import submit_measured
 from tests.support.pages import AWKWARD_NAMES, read, text_of
 from tests.support.people import member, organizer
+from tests.support.references import enter_perfect_reference
 from tests.support.server import DEFAULT_RULES
 
 BOARD = "/phases/main/leaderboard"
@@ -80,10 +79,7 @@ def test_the_floor_is_what_an_empty_file_earns(cup, labels):
 def test_references_are_marked_and_neither_ranked_nor_best(cup, labels):
     cup.apply(DEFAULT_RULES + 'published_baselines = "torso-21-reality"')
     cup.add_team().submit(predict(labels, skill=0.5))
-    (cup.folder / "truth.json").write_text(json.dumps(predict(labels, skill=1)))
-    with cup.site.db() as db:
-        enter_reference(db, "main", cup.folder / "truth.json", "Truth", "The labels themselves.")
-    cup.work()
+    enter_perfect_reference(cup, labels, "Truth", "The labels themselves.")
     page = read(cup.visitor().get(BOARD))
     assert page.column("Leaderboard", "# Rank") == ["1", "", "", ""]
     assert page.column("Leaderboard", "Team")[1:3] == ["Truth reference", "YOLOv4 published"]
